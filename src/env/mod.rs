@@ -1,0 +1,25 @@
+//! Episodes: batches of games, with their clock, seeds, resets, snapshots and threads.
+
+mod batch;
+mod block;
+mod chicks;
+mod lanes;
+mod levels;
+mod memory;
+mod settings;
+pub mod sky;
+mod snapshot;
+mod step;
+mod vanished;
+mod workers;
+mod world;
+
+pub use batch::{Batch, ChickView, Ending, MAX_GAMES, Reset};
+pub use block::Marks;
+pub(crate) use levels::check_level;
+pub use levels::{FIRST_TEST_LEVEL, LevelSource, MAX_LEVEL};
+pub use settings::{Game, Settings};
+pub use sky::Sky;
+pub use step::Finished;
+pub use workers::{MAX_THREADS, Workers, usable_cores};
+pub use world::World;

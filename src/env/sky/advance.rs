@@ -1,0 +1,161 @@
+//! A step of a block, in passes that keep branches out of the common case.
+//!
+//! Most chicks meet nothing in a step, and fly in closed form. A vector pass *selects* the rest,
+//! and the one `tick` decides what happens to them.
+
+use fearless_simd::{mask32x16, prelude::*};
+
+use super::Skies;
+use super::stack::{BOTTOM, WINDOW};
+use crate::env::lanes::{self, GROUP, LANES, Lanes, Vector, bits, load, store};
+use crate::env::world::Step;
+use crate::game::int::Int;
+use crate::game::motion::{HALF_BOARD_PX, PX, distance, wrap};
+use crate::game::tick::{STORM_DEPTH, TOLERANCE, has_fallen};
+use crate::game::{Chick, Cloud, Outcome, Physics, Rules};
+
+/// What the first pass hands on.
+struct Notes<S: Simd> {
+    /// The top of each column of each group's windows.
+    tops: [[Vector<S>; WINDOW]; LANES / GROUP],
+    /// The cloud that each chick might meet, or a filler if it might only fall off the board.
+    clouds: Lanes<Cloud>,
+    /// The games that might meet one thing, and those that might meet more.
+    busy: u64,
+    crowded: u64,
+}
+
+impl Skies {
+    #[inline(always)]
+    pub(super) fn advance<S: Simd>(&mut self, simd: S, mut step: Step<Rules>) {
+        *step.rises = self.chicks.best;
+        let mut notes = Notes {
+            tops: [[Vector::splat(simd, 0); WINDOW]; LANES / GROUP],
+            clouds: [Cloud::FAR_ABOVE; LANES],
+            busy: 0,
+            crowded: 0,
+        };
+        for group in lanes::groups(step.len) {
+            self.chicks.take_actions(simd, group, &step);
+            self.fly(simd, group, &step, &mut notes);
+        }
+        for lane in lanes::each(notes.crowded) {
+            self.tick_alone(lane, &mut step);
+        }
+        while notes.busy != 0 {
+            notes.busy = self.tick_together(simd, notes.busy, &notes.clouds, &mut step);
+        }
+        let (mut moved, mut unusual) = (0, 0);
+        for group in lanes::groups(step.len) {
+            let rises = load(simd, &self.chicks.best, group) - load(simd, step.rises, group);
+            store(rises, step.rises, group);
+            let flags = self.follow(simd, group, &notes.tops[group]);
+            moved |= bits(flags.0, group);
+            unusual |= bits(flags.1, group);
+        }
+        for lane in lanes::each(moved & lanes::first(step.len)) {
+            self.look(lane);
+        }
+        for lane in lanes::each(unusual & lanes::first(step.len)) {
+            self.grow(lane, step.rules[lane].layout());
+            self.relocate(lane);
+        }
+    }
+
+    /// Moves the chicks of a group that can meet nothing, and notes what the others might meet.
+    #[inline(always)]
+    fn fly<S: Simd>(&mut self, simd: S, group: usize, step: &Step<Rules>, notes: &mut Notes<S>) {
+        let (chick, physics) =
+            (self.chicks.group(simd, group), self.chicks.group_physics(simd, group));
+        let sweep = Sweep::new(chick, physics, load(simd, &self.chicks.steer, group), step.ticks);
+        let window = lanes::columns_of(simd, bytemuck::cast_ref(&self.windows), group);
+        let tops = &mut notes.tops[group];
+        for column in 0..WINDOW {
+            tops[column] = Cloud(window[column]).top();
+        }
+
+        let (mut met, mut any) = (chick.x.constant(Cloud::FAR_ABOVE.0), chick.x.never());
+        let mut several = sweep.low.at_most(tops[0]) | tops[BOTTOM + 1].at_most(sweep.high);
+        for column in 1..BOTTOM + 1 {
+            let swept = sweep.low.at_most(tops[column]) & tops[column].at_most(sweep.high);
+            let meets = swept & sweep.is_near(Cloud(window[column]));
+            several |= any & meets;
+            (met, any) = (met.unless(meets, window[column]), any | meets);
+        }
+        (any, several) = (any & sweep.falls, several & sweep.falls);
+
+        // Storms lie more than a step apart, so of those above the feet only the lowest matters.
+        let storm = Cloud(load(simd, &self.storm, group));
+        let highest = sweep.high.unless(any, sweep.high + physics.launch * step.ticks);
+        let meets = (storm.top() - STORM_DEPTH).below(highest) & sweep.is_near(storm);
+        several |= any & meets & met.simd_ne(storm.0);
+        store(met.unless(meets, storm.0), &mut notes.clouds, group);
+
+        let playing = load(simd, step.outcomes, group).simd_eq(Outcome::Playing as i32);
+        let eventful = any | several | meets | has_fallen(sweep.end);
+        notes.busy |= bits(playing & eventful & !several, group);
+        notes.crowded |= bits(playing & several, group);
+        self.chicks.set_group(group, chick.unless(playing & !eventful, sweep.end));
+    }
+
+    /// Moves a group's cursors. Flags the games whose cursor moved, and those that need more than
+    /// a new look: more rows, or a search beyond the window.
+    #[inline(always)]
+    fn follow<S: Simd>(
+        &mut self,
+        simd: S,
+        group: usize,
+        tops: &[Vector<S>; WINDOW],
+    ) -> (mask32x16<S>, mask32x16<S>) {
+        let Chick { y, best, .. } = self.chicks.group(simd, group);
+        let mut passed = y.constant(BOTTOM as i32);
+        for &top in tops {
+            passed += (y - top) >> 31;
+        }
+        store(load(simd, &self.cursor, group) + passed, &mut self.cursor, group);
+        let moved = passed.simd_ne(0);
+        let bottom = best - HALF_BOARD_PX * PX;
+        let storm = Cloud(load(simd, &self.storm, group));
+        let storm_may_be_unseen = storm.top().below(bottom) | y.below(bottom) & moved;
+        let short = load(simd, &self.ceiling, group).below(best + HALF_BOARD_PX * PX);
+        (moved, passed.abs().simd_eq(BOTTOM as i32) | storm_may_be_unseen | short)
+    }
+}
+
+/// A step's free flight, and a box round it.
+struct Sweep<N: Int> {
+    end: Chick<N>,
+    /// Whether the last tick is downward.
+    falls: N::Flag,
+    /// The lowest and highest top that the feet might come down on.
+    low: N,
+    high: N,
+    middle_x: N,
+    reach_px: N,
+}
+
+impl<N: Int> Sweep<N> {
+    #[inline(always)]
+    fn new(start: Chick<N>, physics: Physics<N>, steer: N, ticks: i32) -> Self {
+        let flown = start.flown(physics, steer, ticks);
+        let (mut peak, mut on_the_way) = (start.y.greater(flown.y), start);
+        for _ in 1..ticks {
+            on_the_way = on_the_way.flown(physics, steer, 1);
+            peak = peak.greater(on_the_way.y);
+        }
+        let stride_px = steer * physics.stride_px;
+        Self {
+            end: Chick { best: start.best.greater(peak), ..flown },
+            falls: flown.y.below(on_the_way.y),
+            low: start.y.lesser(flown.y),
+            high: peak + TOLERANCE,
+            middle_x: wrap(start.x + ((stride_px * (ticks + 1)) >> 1)),
+            reach_px: physics.reach_px + ((stride_px.magnitude() * (ticks - 1) + 1) >> 1),
+        }
+    }
+
+    #[inline(always)]
+    fn is_near(&self, cloud: Cloud<N>) -> N::Flag {
+        distance(self.middle_x, cloud.x()).at_most(self.reach_px)
+    }
+}

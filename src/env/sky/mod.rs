@@ -1,0 +1,131 @@
+//! The endless game as a [`World`].
+
+mod advance;
+pub mod observation;
+mod resolve;
+mod saved;
+mod stack;
+
+use fearless_simd::Simd;
+use std::ops::Range;
+
+use super::World;
+use super::chicks::{Chicks, Pose};
+use super::lanes::{LANES, Lanes};
+use super::vanished::Vanished;
+use super::world::Step;
+use crate::error::Result;
+use crate::game::level::Generator;
+use crate::game::{Chick, Cloud, Outcome, Rules};
+use stack::{Stack, WINDOW};
+
+/// The endless sky of `CloudHop-v0` and `CloudHopHard-v0`.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Sky;
+
+/// A block of endless games. What every step reads comes first, one array a quantity.
+#[derive(Clone)]
+#[repr(C)]
+pub struct Skies {
+    chicks: Chicks,
+    /// The origin's altitude for difficulty, in vertical units, capped where it is full.
+    altitude: Lanes<i32>,
+    /// The top of the highest cloud made so far.
+    ceiling: Lanes<i32>,
+    /// The slot of the first cloud above the chick's feet.
+    cursor: Lanes<u32>,
+    /// The lowest storm above the chick's feet that is neither gone nor below the board.
+    storm: Lanes<Cloud>,
+    /// One bit for each slot that holds a storm that is not gone.
+    storm_slots: Lanes<u64>,
+    /// A copy of the eight clouds round the cursor, so that most steps leave the stack cold.
+    windows: Lanes<[Cloud; WINDOW]>,
+    stacks: Lanes<Stack>,
+    growth: Lanes<Growth>,
+}
+
+/// What a game needs only when its level grows, or a cloud goes.
+#[derive(Clone)]
+struct Growth {
+    generator: Generator,
+    origin_px: i64,
+    /// The slot after the highest cloud.
+    end: usize,
+    vanished: Vanished,
+}
+
+impl World for Sky {
+    const NAME: &'static str = "endless";
+    const HOT_BYTES: usize = std::mem::offset_of!(Skies, stacks);
+    type Rules = Rules;
+    type Games = Skies;
+    type Saved = saved::Saved;
+
+    fn action_count(&self) -> u8 {
+        3
+    }
+
+    fn observation_len(&self) -> usize {
+        observation::LEN
+    }
+
+    fn level_count(&self) -> Option<u64> {
+        None
+    }
+
+    fn empty(&self, rules: &Rules) -> Skies {
+        let growth = Growth {
+            generator: Generator::new(0, rules.layout()),
+            origin_px: 0,
+            end: stack::BOTTOM,
+            vanished: Vanished::default(),
+        };
+        Skies {
+            chicks: Chicks::EMPTY,
+            altitude: [0; LANES],
+            ceiling: [0; LANES],
+            cursor: [stack::BOTTOM as u32; LANES],
+            storm: [Cloud::FAR_ABOVE; LANES],
+            storm_slots: [0; LANES],
+            windows: [[Cloud::FAR_ABOVE; WINDOW]; LANES],
+            stacks: [Stack::EMPTY; LANES],
+            growth: std::array::from_fn(|_| growth.clone()),
+        }
+    }
+
+    #[inline(always)]
+    fn start(&self, games: &mut Skies, lane: usize, level: u64, rules: &Rules) {
+        games.chicks.place(lane, Pose::new(Chick::at_start(rules.physics())), rules.physics());
+        games.plant(lane, level, rules.layout());
+    }
+
+    #[inline(always)]
+    fn advance<S: Simd>(&self, simd: S, games: &mut Skies, step: Step<Rules>) {
+        games.advance(simd, step);
+    }
+
+    #[inline(always)]
+    fn observe<S: Simd>(&self, simd: S, games: &Skies, lanes: Range<usize>, out: &mut [f32]) {
+        games.observe(simd, lanes, out);
+    }
+
+    fn chicks(games: &Skies) -> &Chicks {
+        &games.chicks
+    }
+
+    fn origin_px(games: &Skies, lane: usize) -> i64 {
+        games.growth[lane].origin_px
+    }
+
+    fn save(&self, games: &Skies, lane: usize) -> saved::Saved {
+        games.save(lane)
+    }
+
+    fn check(&self, saved: &saved::Saved, _: u64, rules: &Rules, outcome: Outcome) -> Result<()> {
+        saved.check(rules, outcome)
+    }
+
+    fn load(&self, games: &mut Skies, lane: usize, saved: &saved::Saved, _: u64, rules: &Rules) {
+        games.load(lane, saved, rules);
+    }
+}

@@ -1,0 +1,152 @@
+//! The 48 floats that describe the chick and the clouds near it, and the way back from them.
+
+use fearless_simd::{f32x16, i32x8, i32x16, prelude::*};
+use std::ops::Range;
+
+use super::Skies;
+use super::stack::WINDOW;
+use crate::env::chicks::{fraction, ratio, speed_range};
+use crate::env::lanes::{GROUP, LANES, Lanes, load, rows_of};
+use crate::game::level::FULL_DIFFICULTY_PX;
+use crate::game::motion::{BOARD_WIDTH_PX, HALF_BOARD_PX, PX, offset, wrap};
+use crate::game::tick::FATAL_FALL;
+use crate::game::{Chick, Cloud, Kind, Physics};
+
+/// Floats in an observation.
+pub const LEN: usize = HEAD + 5 * WINDOW;
+/// Floats before the cloud columns.
+const HEAD: usize = 8;
+const DX_RANGE_PX: i32 = BOARD_WIDTH_PX / 2;
+const DY_RANGE: i32 = HALF_BOARD_PX * PX;
+const STORM_DY_RANGE: i32 = 2 * DY_RANGE;
+
+impl Skies {
+    #[inline(always)]
+    pub(super) fn observe<S: Simd>(&self, simd: S, lanes: Range<usize>, out: &mut [f32]) {
+        let rows = out.as_chunks_mut::<LEN>().0;
+        for group in lanes.start / GROUP..lanes.end.div_ceil(GROUP).min(LANES / GROUP) {
+            let first = group * GROUP;
+            let heads = self.heads(simd, group);
+            for pair in (lanes.start.max(first) & !1..lanes.end.min(first + GROUP)).step_by(2) {
+                let columns = self.columns(simd, pair);
+                for half in 0..2 {
+                    let lane = pair + half;
+                    if let Some(row) = rows.get_mut(lane.wrapping_sub(lanes.start)) {
+                        write_row(row, &heads[lane % GROUP], &columns, half);
+                    }
+                }
+            }
+        }
+    }
+
+    /// The floats before the columns, for each game of a group.
+    #[inline(always)]
+    fn heads<S: Simd>(&self, simd: S, group: usize) -> [[f32; HEAD]; GROUP] {
+        let (chick, storm) =
+            (self.chicks.group(simd, group), Cloud(load(simd, &self.storm, group)));
+        let [speed, depth, steer, x] = self.chicks.observe(simd, group);
+        let (zero, one) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, 1.0));
+        let seen = chick.board_holds(storm.top());
+        rows_of([
+            speed,
+            depth,
+            ratio(load(simd, &self.altitude, group) + chick.best, FULL_DIFFICULTY_PX * PX),
+            steer,
+            x,
+            seen.select(one, zero),
+            seen.select(fraction(offset(chick.x, storm.x()), DX_RANGE_PX), zero),
+            seen.select(ratio(storm.top() - chick.y, STORM_DY_RANGE), zero),
+        ])
+    }
+
+    /// The five rows of cloud columns for two games at once: `pair` and the next.
+    #[inline(always)]
+    fn columns<S: Simd>(&self, simd: S, pair: usize) -> [f32x16<S>; 5] {
+        let (y, best) = (both(simd, &self.chicks.y, pair), both(simd, &self.chicks.best, pair));
+        let chick = Chick { x: both(simd, &self.chicks.x, pair), y, v: y, best };
+        let (zero, one) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, 1.0));
+        let windows = bytemuck::cast_slice(&self.windows[pair..pair + 2]);
+        let clouds = Cloud(i32x16::from_slice(simd, windows));
+        let on_board = chick.board_holds(clouds.top());
+        let visible = on_board & clouds.is_present();
+        [
+            visible.select(fraction(offset(chick.x, clouds.x()), DX_RANGE_PX), zero),
+            visible.select(ratio(clouds.top() - y, DY_RANGE), zero),
+            (on_board & clouds.is(Kind::White)).select(one, zero),
+            (on_board & clouds.is(Kind::Gray)).select(one, zero),
+            (on_board & clouds.is(Kind::Storm)).select(one, zero),
+        ]
+    }
+}
+
+/// Two lanes' values, each spread over its half of a vector.
+#[inline(always)]
+fn both<S: Simd>(simd: S, values: &Lanes<i32>, pair: usize) -> i32x16<S> {
+    i32x8::splat(simd, values[pair]).combine(i32x8::splat(simd, values[pair + 1]))
+}
+
+#[inline(always)]
+fn write_row<S: Simd>(
+    row: &mut [f32; LEN],
+    head: &[f32; HEAD],
+    pair: &[f32x16<S>; 5],
+    half: usize,
+) {
+    row[..HEAD].copy_from_slice(head);
+    for (columns, vector) in row[HEAD..].as_chunks_mut().0.iter_mut().zip(pair) {
+        let (left, right) = vector.split();
+        if half == 0 { left } else { right }.store_array(columns);
+    }
+}
+
+/// What an observation tells of the game, exactly, from an origin at some whole pixel.
+pub struct Sighting {
+    /// The chick.
+    pub chick: Chick,
+    clouds: [Cloud; WINDOW + 1],
+    count: usize,
+}
+
+impl Sighting {
+    /// Reads an observation back. Values that no game gives are clamped into range.
+    #[inline]
+    pub fn new(observation: &[f32; LEN], physics: Physics) -> Self {
+        let x = wrap(scaled(observation[4], DX_RANGE_PX) + DX_RANGE_PX);
+        let column = |row: usize, column: usize| observation[HEAD + row * WINDOW + column];
+        let mut seen = [(Kind::White, 0, 0); WINDOW + 1];
+        let mut count = 0;
+        for index in 0..WINDOW {
+            let (white, storm) = (column(2, index) > 0.5, column(4, index) > 0.5);
+            let kind = if storm { Kind::Storm } else { Kind::White };
+            let dy = scaled(column(1, index), DY_RANGE);
+            seen[count] = (kind, scaled(column(0, index), DX_RANGE_PX), dy);
+            count += usize::from((white | storm) & (dy.abs() < DY_RANGE));
+        }
+        let storm_dy = scaled(observation[7], STORM_DY_RANGE);
+        seen[count] = (Kind::Storm, scaled(observation[6], DX_RANGE_PX), storm_dy);
+        let in_columns =
+            seen[..count].iter().any(|&(kind, _, dy)| (kind == Kind::Storm) & (dy > 0));
+        count += usize::from((observation[5] > 0.5) & !in_columns);
+
+        // Tops are whole pixels, so any one of them gives the chick's fraction of a pixel.
+        let y = (-seen[0].2).rem_euclid(PX);
+        let v = scaled(observation[0], speed_range(physics) as i32);
+        let chick = Chick { x, y, v, best: y - scaled(observation[1], FATAL_FALL).min(0) };
+        let clouds = seen
+            .map(|(kind, dx, dy)| Cloud::new(kind, wrap(x + dx), (y + dy + PX / 2).div_euclid(PX)));
+        Self { chick, clouds, count }
+    }
+
+    /// The white and storm clouds in rising order. Gray ones never change a flight.
+    #[inline]
+    pub fn clouds(&self) -> &[Cloud] {
+        &self.clouds[..self.count]
+    }
+}
+
+/// Undoes [`ratio`], with the same rounded reciprocal.
+#[inline(always)]
+fn scaled(value: f32, range: i32) -> i32 {
+    let exact = f64::from(value) * (1.0 / f64::from(1.0 / range as f32));
+    ((exact + 0.5f64.copysign(exact)) as i32).clamp(-range, range)
+}

@@ -1,0 +1,136 @@
+//! Plays the step, tick by tick, of the chicks that might meet something.
+
+use fearless_simd::prelude::*;
+
+use super::Skies;
+use crate::env::lanes::{self, GROUP, LANES, Lanes, Vector};
+use crate::env::world::Step;
+use crate::game::int::Int;
+use crate::game::tick::{STORM_DEPTH, TOLERANCE, tick};
+use crate::game::{Chick, Cloud, Outcome, Physics, Rules};
+
+/// Games from all over a block, packed so that they fill one vector.
+#[derive(Default)]
+#[repr(C, align(64))]
+struct Squad {
+    x: [i32; GROUP],
+    y: [i32; GROUP],
+    v: [i32; GROUP],
+    best: [i32; GROUP],
+    cloud: [i32; GROUP],
+    gravity: [i32; GROUP],
+    launch: [i32; GROUP],
+    /// Signed by the steering.
+    stride_px: [i32; GROUP],
+    reach_px: [i32; GROUP],
+}
+
+impl Squad {
+    #[inline(always)]
+    fn chick(&self, member: usize) -> Chick {
+        Chick { x: self.x[member], y: self.y[member], v: self.v[member], best: self.best[member] }
+    }
+
+    #[inline(always)]
+    fn set(&mut self, member: usize, chick: Chick, physics: Physics, cloud: Cloud) {
+        self.x[member] = chick.x;
+        self.y[member] = chick.y;
+        self.v[member] = chick.v;
+        self.best[member] = chick.best;
+        self.cloud[member] = cloud.0;
+        self.gravity[member] = physics.gravity;
+        self.launch[member] = physics.launch;
+        self.stride_px[member] = physics.stride_px;
+        self.reach_px[member] = physics.reach_px;
+    }
+
+    /// Returns each member's outcome as a code, and the mask of those whose cloud went.
+    #[inline(always)]
+    fn play<S: Simd>(&mut self, simd: S, ticks: i32) -> ([i32; GROUP], u64) {
+        let mut chick = Chick {
+            x: Vector::load_array(simd, self.x),
+            y: Vector::load_array(simd, self.y),
+            v: Vector::load_array(simd, self.v),
+            best: Vector::load_array(simd, self.best),
+        };
+        let physics = Physics {
+            gravity: Vector::load_array(simd, self.gravity),
+            launch: Vector::load_array(simd, self.launch),
+            stride_px: Vector::load_array(simd, self.stride_px),
+            reach_px: Vector::load_array(simd, self.reach_px),
+        };
+        let whole = Vector::load_array(simd, self.cloud);
+        let (mut clouds, mut outcome) = ([Cloud(whole)], whole.constant(Outcome::Playing as i32));
+        let (mut last, mut last_cloud) = (chick, whole);
+        // The dead fly on unrecorded, so that no tick waits for the verdict on the one before.
+        for _ in 0..ticks {
+            let deaths = tick(&mut chick, physics, whole.constant(1), &mut clouds);
+            let alive = outcome.simd_eq(Outcome::Playing as i32);
+            last = last.unless(alive, chick);
+            last_cloud = last_cloud.unless(alive, clouds[0].0);
+            outcome = outcome.unless(alive, deaths.code(whole));
+        }
+        (self.x, self.y, self.v, self.best) = (*last.x, *last.y, *last.v, *last.best);
+        (*outcome, last_cloud.simd_ne(whole).to_bitmask())
+    }
+}
+
+impl Skies {
+    /// Plays up to sixteen of the `pending` games, each against its one cloud. Returns the rest.
+    #[inline(always)]
+    pub(super) fn tick_together<S: Simd>(
+        &mut self,
+        simd: S,
+        mut pending: u64,
+        clouds: &Lanes<Cloud>,
+        step: &mut Step<Rules>,
+    ) -> u64 {
+        let (mut squad, mut members, mut count) = (Squad::default(), [0u8; GROUP], 0);
+        while pending != 0 && count < GROUP {
+            let lane = pending.trailing_zeros() as usize;
+            pending &= pending - 1;
+            let mut physics = self.chicks.physics(lane);
+            physics.stride_px *= self.chicks.steer[lane];
+            squad.set(count, self.chicks.get(lane), physics, clouds[lane]);
+            members[count] = lane as u8;
+            count += 1;
+        }
+        let (outcomes, touched) = squad.play(simd, step.ticks);
+        for member in 0..count {
+            let lane = usize::from(members[member]) % LANES;
+            self.chicks.set(lane, squad.chick(member));
+            step.outcomes[lane] = Outcome::from_code(outcomes[member]);
+        }
+        for member in lanes::each(touched) {
+            let lane = usize::from(members[member]);
+            let stack = &self.stacks[lane];
+            // A white cloud may stand level with a storm, in the slot after it.
+            let last = stack.seek(self.cursor[lane], clouds[lane].top()) - 1;
+            self.remove(lane, last - usize::from(stack.0[last] != clouds[lane]));
+        }
+        pending
+    }
+
+    /// Plays one game against every cloud in its vertical range.
+    #[inline(never)]
+    pub(super) fn tick_alone(&mut self, lane: usize, step: &mut Step<Rules>) {
+        let (mut chick, physics) = (self.chicks.get(lane), self.chicks.physics(lane));
+        let (mut stack, cursor) = (self.stacks[lane], self.cursor[lane]);
+        let lowest = chick.y + physics.rise(chick.v, step.ticks).min(0);
+        let highest = chick.y + TOLERANCE + step.ticks * physics.launch + STORM_DEPTH;
+        let slots = stack.seek(cursor, lowest - 1)..stack.seek(cursor, highest);
+        for _ in 0..step.ticks {
+            let clouds = &mut stack.0[slots.clone()];
+            step.outcomes[lane] = tick(&mut chick, physics, self.chicks.steer[lane], clouds).into();
+            if step.outcomes[lane] != Outcome::Playing {
+                break;
+            }
+        }
+        self.chicks.set(lane, chick);
+        for slot in slots.rev() {
+            if stack.0[slot] != self.stacks[lane].0[slot] {
+                self.remove(lane, slot);
+            }
+        }
+    }
+}

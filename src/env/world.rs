@@ -1,0 +1,83 @@
+//! What the episode driver needs from a kind of game.
+
+use fearless_simd::Simd;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::chicks::Chicks;
+use super::lanes::Lanes;
+use crate::error::Result;
+use crate::game::{Outcome, RuleSet};
+
+/// One step of a block's games.
+pub struct Step<'a, R> {
+    /// How many lanes hold games.
+    pub len: usize,
+    /// The frame skip.
+    pub ticks: i32,
+    /// Each lane's action, after stickiness.
+    pub actions: &'a Lanes<i32>,
+    /// Each lane's rules.
+    pub rules: &'a Lanes<Arc<R>>,
+    /// Only games that are playing move. The world records how they end.
+    pub outcomes: &'a mut Lanes<Outcome>,
+    /// Takes the rise of each best height, in vertical units.
+    pub rises: &'a mut Lanes<i32>,
+}
+
+/// A kind of game. It moves chicks and observes them; the driver owns all else about episodes.
+pub trait World: Clone + Send + Sync + 'static {
+    /// Names the world in snapshots and messages.
+    const NAME: &'static str;
+    /// How much of the start of [`World::Games`] every step reads.
+    const HOT_BYTES: usize;
+    /// What `set_rules` changes.
+    type Rules: RuleSet;
+    /// The state of a block of games.
+    type Games: Clone + Send + Sync;
+    /// One game's state in a snapshot.
+    type Saved: Serialize + DeserializeOwned;
+
+    /// Actions are `0..action_count`.
+    fn action_count(&self) -> u8;
+    /// Floats in one observation.
+    fn observation_len(&self) -> usize;
+    /// How many levels there are, unless any id makes one.
+    fn level_count(&self) -> Option<u64>;
+
+    /// A block in which no game has started.
+    fn empty(&self, rules: &Self::Rules) -> Self::Games;
+    /// Starts a level in one lane.
+    fn start(&self, games: &mut Self::Games, lane: usize, level: u64, rules: &Self::Rules);
+    /// Plays one step.
+    fn advance<S: Simd>(&self, simd: S, games: &mut Self::Games, step: Step<Self::Rules>);
+    /// Writes the observations of `lanes`, one after another.
+    fn observe<S: Simd>(&self, simd: S, games: &Self::Games, lanes: Range<usize>, out: &mut [f32]);
+
+    /// The block's chicks.
+    fn chicks(games: &Self::Games) -> &Chicks;
+    /// How far above the start lies the origin that a lane's heights are measured from.
+    fn origin_px(games: &Self::Games, lane: usize) -> i64;
+
+    /// One lane's state.
+    fn save(&self, games: &Self::Games, lane: usize) -> Self::Saved;
+    /// Refuses a state that no play could have produced.
+    fn check(
+        &self,
+        saved: &Self::Saved,
+        level: u64,
+        rules: &Self::Rules,
+        outcome: Outcome,
+    ) -> Result<()>;
+    /// Puts a checked state into a lane.
+    fn load(
+        &self,
+        games: &mut Self::Games,
+        lane: usize,
+        saved: &Self::Saved,
+        level: u64,
+        rules: &Self::Rules,
+    );
+}

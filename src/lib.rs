@@ -1,0 +1,15 @@
+//! Cloud Hop: a chick bounces from cloud to cloud, and the agent steers.
+//!
+//! Each module uses only those before it: [`game`], [`env`](mod@env), [`policy`], [`rollout`].
+
+mod error;
+
+pub mod env;
+pub mod game;
+pub mod policy;
+pub mod rollout;
+
+#[cfg(feature = "python")]
+mod python;
+
+pub use error::{Error, Result};

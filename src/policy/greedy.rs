@@ -1,0 +1,48 @@
+//! A player that steers for the highest white cloud in reach, blind to storms.
+
+use super::{Policy, Turn};
+use crate::env::sky::observation::{LEN, Sighting};
+use crate::game::motion::offset;
+use crate::game::{Chick, Cloud, Kind, Physics, Rules};
+
+/// The greedy player.
+pub struct Greedy {
+    physics: Physics,
+    frame_skip: i32,
+}
+
+impl Greedy {
+    /// For these rules.
+    pub fn new(rules: &Rules, frame_skip: i32) -> Self {
+        Self { physics: rules.physics(), frame_skip }
+    }
+
+    /// Whether the flight passes above the cloud's top, and leaves time to get over it.
+    fn reaches(&self, chick: Chick, cloud: Cloud) -> bool {
+        let (v, gravity) = (f64::from(chick.v), f64::from(self.physics.gravity));
+        let room = v * v - 4.0 * gravity * f64::from(cloud.top() - chick.y);
+        let ticks = (v + room.sqrt()) / (2.0 * gravity);
+        let missing_px = offset(chick.x, cloud.x()).abs() - self.physics.reach_px;
+        ticks >= 0.0 && f64::from(missing_px) <= ticks.ceil() * f64::from(self.physics.stride_px)
+    }
+
+    fn choose(&self, observation: &[f32; LEN]) -> u8 {
+        let sighting = Sighting::new(observation, self.physics);
+        let mut whites = sighting.clouds().iter().filter(|cloud| cloud.is(Kind::White));
+        let Some(target) = whites.rfind(|&&cloud| self.reaches(sighting.chick, cloud)) else {
+            return 1;
+        };
+        let dx = offset(sighting.chick.x, target.x());
+        let worth_a_step = 2 * dx.abs() > self.physics.stride_px * self.frame_skip;
+        (1 + i32::from(worth_a_step) * dx.signum()) as u8
+    }
+}
+
+impl Policy for Greedy {
+    fn act(&self, turn: &Turn, actions: &mut [u8], _: &mut Vec<f32>) {
+        let observations = turn.observations.as_chunks().0;
+        for &row in turn.rows {
+            actions[row] = self.choose(&observations[row]);
+        }
+    }
+}
