@@ -1,12 +1,14 @@
 //! Cloud Hop: a chick bounces from cloud to cloud, and the agent steers.
 //!
-//! Each module uses only those before it: [`game`], [`env`](mod@env), [`policy`], [`rollout`].
+//! Each module uses only those before it: [`game`], [`env`](mod@env), [`render`],
+//! [`policy`], [`rollout`].
 
 mod error;
 
 pub mod env;
 pub mod game;
 pub mod policy;
+pub mod render;
 pub mod rollout;
 
 #[cfg(feature = "python")]

@@ -74,6 +74,11 @@ impl<W: World> Rollout<W> {
         &self.batch
     }
 
+    /// The games, to draw them or to give them threads.
+    pub fn batch_mut(&mut self) -> &mut Batch<W> {
+        &mut self.batch
+    }
+
     /// How many episodes have ended.
     pub fn ended(&self) -> usize {
         self.ended

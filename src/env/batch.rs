@@ -114,7 +114,7 @@ impl<W: World> Batch<W> {
         let mut changed = HashMap::new();
         let mut all = try_with_capacity(indices.len(), "the new rules")?;
         for &index in indices {
-            let old = self.next_rules_ref(index);
+            let old = self.next_rules(index);
             if !changed.contains_key(&Arc::as_ptr(old)) {
                 changed.insert(Arc::as_ptr(old), Arc::new(old.with(changes)?));
             }
@@ -126,18 +126,13 @@ impl<W: World> Batch<W> {
         Ok(())
     }
 
-    fn next_rules_ref(&self, index: usize) -> &Arc<W::Rules> {
+    fn next_rules(&self, index: usize) -> &Arc<W::Rules> {
         &self.blocks[index / LANES].next_rules[index % LANES]
     }
 
     /// The rules of a game's current episode.
     pub fn rules(&self, index: usize) -> &W::Rules {
         &self.blocks[index / LANES].rules[index % LANES]
-    }
-
-    /// The rules of a game's next episode.
-    pub fn next_rules(&self, index: usize) -> &W::Rules {
-        self.next_rules_ref(index)
     }
 
     /// Begins a new episode in each game for which `plan` gives a [`Reset`].
@@ -193,12 +188,17 @@ impl<W: World> Batch<W> {
         self.indices(|block| block.started)
     }
 
+    /// The games whose episode is over.
+    pub fn finished(&self) -> impl Iterator<Item = usize> {
+        self.indices(|block| block.finished)
+    }
+
     /// The games whose episode is not over.
     pub fn playing(&self) -> impl Iterator<Item = usize> {
         self.indices(|block| !block.finished & lanes::first(block.len))
     }
 
-    pub(super) fn indices(&self, mask: impl Fn(&Block<W>) -> u64) -> impl Iterator<Item = usize> {
+    fn indices(&self, mask: impl Fn(&Block<W>) -> u64) -> impl Iterator<Item = usize> {
         self.blocks.iter().enumerate().flat_map(move |(number, block)| {
             lanes::each(mask(block)).map(move |lane| number * LANES + lane)
         })

@@ -44,7 +44,7 @@ impl<W: World> Batch<W> {
         let count = self.game.world.action_count();
         ensure!(largest < count, "action {largest} is not from 0 to {}", count - 1);
         if finished == Finished::Refuse
-            && let Some(index) = self.indices(|block| block.finished).next()
+            && let Some(index) = self.finished().next()
         {
             let which = if self.len() == 1 { String::new() } else { format!(" of game {index}") };
             return Err(Error::ResetNeeded(format!("the episode{which} is over: call reset()")));

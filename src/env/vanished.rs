@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, ensure};
-use crate::game::Kind;
 use crate::game::motion::BOARD_WIDTH_PX;
+use crate::game::{Cloud, Kind};
 
 /// A cloud that is gone.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -21,7 +21,9 @@ pub struct Remnant {
 pub struct Vanished(pub [Option<Remnant>; 2]);
 
 impl Vanished {
-    pub fn push(&mut self, remnant: Remnant) {
+    pub fn push(&mut self, cloud: Cloud, clock: u32) {
+        let remnant =
+            Remnant { kind: cloud.kind(), x: cloud.x() as i16, top_px: cloud.top_px(), clock };
         self.0 = [Some(remnant), self.0[0]];
     }
 

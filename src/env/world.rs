@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::Scene;
 use super::chicks::Chicks;
 use super::lanes::Lanes;
 use crate::error::Result;
@@ -55,6 +56,9 @@ pub trait World: Clone + Send + Sync + 'static {
     fn advance<S: Simd>(&self, simd: S, games: &mut Self::Games, step: Step<Self::Rules>);
     /// Writes the observations of `lanes`, one after another.
     fn observe<S: Simd>(&self, simd: S, games: &Self::Games, lanes: Range<usize>, out: &mut [f32]);
+
+    /// Adds all but the chick to a lane's scene.
+    fn describe(&self, games: &Self::Games, lane: usize, rules: &Self::Rules, scene: &mut Scene);
 
     /// The block's chicks.
     fn chicks(games: &Self::Games) -> &Chicks;

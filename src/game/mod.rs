@@ -7,6 +7,7 @@ pub mod motion;
 pub mod random;
 pub mod rules;
 pub mod tick;
+pub mod tiles;
 
 pub use cloud::{Cloud, Kind};
 pub use motion::{Chick, Physics};

@@ -11,6 +11,9 @@ use super::motion::{
 };
 use crate::error::{Error, Result, ensure};
 
+/// The greatest `cloud_width`.
+pub const WIDEST_CLOUD_PX: i32 = 150;
+
 /// Rules that can be read and changed by name. Deserialising checks them.
 pub trait RuleSet: Clone + PartialEq + Send + Sync + Serialize + DeserializeOwned {
     /// Each rule's name and value.
@@ -68,7 +71,7 @@ impl RuleValues {
 
     fn check_ranges(&self) -> Result<()> {
         check_motion(self.gravity, self.jump_speed, self.steer_speed)?;
-        check_range("cloud_width", self.cloud_width, 2..=150, "px")?;
+        check_range("cloud_width", self.cloud_width, 2..=WIDEST_CLOUD_PX, "px")?;
         check_range("min_gap", self.min_gap, SMALLEST_GAP_PX..=HALF_BOARD_PX, "px")?;
         check_range("start_height", self.start_height, 0..=1_000_000, "m")?;
         for (name, chance) in

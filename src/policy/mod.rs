@@ -2,11 +2,17 @@
 
 mod expert;
 mod greedy;
+mod map_solver;
+mod mlp;
 mod reach;
+mod solver;
 mod spots;
 
 pub use expert::expert;
 pub use greedy::Greedy;
+pub use map_solver::{MapSolution, solve_map};
+pub use mlp::{Activation, Layer, Mlp, MlpPolicy, choose};
+pub use solver::{Solution, solve};
 
 use crate::game::random::Draws;
 

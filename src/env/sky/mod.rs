@@ -9,13 +9,14 @@ mod stack;
 use fearless_simd::Simd;
 use std::ops::Range;
 
-use super::World;
 use super::chicks::{Chicks, Pose};
 use super::lanes::{LANES, Lanes};
 use super::vanished::Vanished;
 use super::world::Step;
+use super::{Scene, World};
 use crate::error::Result;
 use crate::game::level::Generator;
+use crate::game::motion::{CLOUD_HEIGHT_PX, HALF_BOARD_PX};
 use crate::game::{Chick, Cloud, Outcome, Rules};
 use stack::{Stack, WINDOW};
 
@@ -107,6 +108,26 @@ impl World for Sky {
     #[inline(always)]
     fn observe<S: Simd>(&self, simd: S, games: &Skies, lanes: Range<usize>, out: &mut [f32]) {
         games.observe(simd, lanes, out);
+    }
+
+    fn describe(&self, games: &Skies, lane: usize, rules: &Rules, scene: &mut Scene) {
+        let growth = &games.growth[lane];
+        scene.cloud_width_px = rules.cloud_width_px();
+        scene.altitude_px += i64::from(rules.layout().start_height_px);
+        let lowest_px = scene.camera_px - HALF_BOARD_PX;
+        let highest_px = scene.camera_px + HALF_BOARD_PX + CLOUD_HEIGHT_PX;
+        let mut add = |cloud: Cloud| {
+            if (lowest_px + 1..highest_px).contains(&cloud.top_px()) {
+                scene.add_cloud(cloud);
+            }
+        };
+        games.stacks[lane].0[stack::BOTTOM..growth.end].iter().copied().for_each(&mut add);
+        // A cloud just above the board hangs into view before the game has any need of it.
+        if growth.generator.white.top_px() < highest_px {
+            let row = growth.generator.clone().next_row(rules.layout());
+            row.has_between.then_some(row.between).into_iter().chain([row.white]).for_each(add);
+        }
+        scene.add_remnants(&growth.vanished);
     }
 
     fn chicks(games: &Skies) -> &Chicks {

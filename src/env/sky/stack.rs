@@ -4,7 +4,7 @@ use std::hint::select_unpredictable as select;
 
 use super::{Growth, Skies};
 use crate::env::chicks::TICK_TRAVEL_BOUND;
-use crate::env::vanished::{Remnant, Vanished};
+use crate::env::vanished::Vanished;
 use crate::game::level::{FULL_DIFFICULTY_PX, Generator, Layout};
 use crate::game::motion::{HALF_BOARD_PX, PX};
 use crate::game::tick::FATAL_FALL;
@@ -154,11 +154,6 @@ impl Skies {
         self.stacks[lane].0[slot] = cloud;
         self.storm_slots[lane] &= !(1 << slot);
         self.look(lane);
-        self.growth[lane].vanished.push(Remnant {
-            kind: cloud.kind(),
-            x: cloud.x() as i16,
-            top_px: cloud.top_px(),
-            clock: self.chicks.pose(lane).clock,
-        });
+        self.growth[lane].vanished.push(cloud, self.chicks.pose(lane).clock);
     }
 }

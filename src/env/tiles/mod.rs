@@ -1,0 +1,201 @@
+//! Tile maps as a [`World`]. A level is the index of a map.
+
+mod observation;
+mod saved;
+
+use fearless_simd::Simd;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::chicks::{Chicks, Pose};
+use super::lanes::{self, LANES, Lanes};
+use super::vanished::Vanished;
+use super::world::Step;
+use super::{Look, Posture, Scene, World};
+use crate::error::{Result, ensure};
+use crate::game::motion::{HALF_BOARD_PX, PX};
+use crate::game::tiles::{Climber, GONE_ROWS, Map, Role, TILE_PX, TileRules};
+use crate::game::{Outcome, Physics};
+
+/// The maps of `CloudHopTiles-v0`, and how the chick jumps on them.
+#[derive(Debug, Clone)]
+pub struct Tiles {
+    maps: Arc<[Map]>,
+    auto_jump: bool,
+}
+
+/// A block of games on maps.
+#[derive(Clone)]
+#[repr(C)]
+pub struct Climbs {
+    chicks: Chicks,
+    progress: Lanes<Progress>,
+    vanished: Lanes<Vanished>,
+}
+
+/// A [`Climber`] without its chick, and its map.
+#[derive(Clone, Copy, Default)]
+struct Progress {
+    map: u32,
+    origin_row: i32,
+    standing: bool,
+    gone: [u16; GONE_ROWS],
+}
+
+impl Climbs {
+    #[inline(always)]
+    fn climber(&self, lane: usize) -> Climber {
+        let Progress { origin_row, standing, gone, .. } = self.progress[lane];
+        Climber { chick: self.chicks.get(lane), origin_row, standing, gone }
+    }
+
+    #[inline(always)]
+    fn set(
+        &mut self,
+        lane: usize,
+        map: u32,
+        Climber { chick, origin_row, standing, gone }: Climber,
+    ) {
+        self.chicks.set(lane, chick);
+        self.progress[lane] = Progress { map, origin_row, standing, gone };
+    }
+}
+
+impl Tiles {
+    /// With `auto_jump` every landing is a launch. Without it, actions 3 to 5 jump.
+    pub fn new(maps: Vec<Map>, auto_jump: bool) -> Result<Self> {
+        ensure!(!maps.is_empty(), "map must hold at least one map");
+        Ok(Self { maps: maps.into(), auto_jump })
+    }
+
+    /// What [`Climber::step`] needs to play a level.
+    #[inline(always)]
+    pub(crate) fn stage(&self, level: u32, physics: Physics) -> (&Map, Physics, bool) {
+        (&self.maps[level as usize], physics, self.auto_jump)
+    }
+
+    #[inline(always)]
+    fn map(&self, games: &Climbs, lane: usize) -> &Map {
+        &self.maps[games.progress[lane].map as usize]
+    }
+}
+
+impl World for Tiles {
+    const NAME: &'static str = "tile";
+    const HOT_BYTES: usize = std::mem::offset_of!(Climbs, vanished);
+    type Rules = TileRules;
+    type Games = Climbs;
+    type Saved = saved::Saved;
+
+    fn action_count(&self) -> u8 {
+        if self.auto_jump { 3 } else { 6 }
+    }
+
+    fn observation_len(&self) -> usize {
+        observation::LEN
+    }
+
+    fn level_count(&self) -> Option<u64> {
+        Some(self.maps.len() as u64)
+    }
+
+    fn empty(&self, _: &TileRules) -> Climbs {
+        Climbs {
+            chicks: Chicks::EMPTY,
+            progress: [Progress::default(); LANES],
+            vanished: [Vanished::default(); LANES],
+        }
+    }
+
+    fn start(&self, games: &mut Climbs, lane: usize, level: u64, rules: &TileRules) {
+        let (map, physics, auto_jump) = self.stage(level as u32, rules.physics());
+        let climber = Climber::at_start(map, physics, auto_jump);
+        games.chicks.place(lane, Pose::new(climber.chick), physics);
+        games.set(lane, level as u32, climber);
+        games.vanished[lane] = Vanished::default();
+    }
+
+    #[inline(always)]
+    fn advance<S: Simd>(&self, simd: S, games: &mut Climbs, step: Step<TileRules>) {
+        for group in lanes::groups(step.len) {
+            games.chicks.take_actions(simd, group, &step);
+        }
+        *step.rises = [0; LANES];
+        for lane in
+            lanes::each(!lanes::nonzero(simd, step.outcomes, step.len) & lanes::first(step.len))
+        {
+            let (mut climber, level) = (games.climber(lane), games.progress[lane].map);
+            let (vanished, clock) = (&mut games.vanished[lane], games.chicks.pose(lane).clock);
+            let stage = self.stage(level, games.chicks.physics(lane));
+            let (outcome, shift_px) =
+                climber.step(stage, step.actions[lane], step.ticks, |cloud| {
+                    vanished.push(cloud, clock)
+                });
+            if shift_px > 0 {
+                vanished.lower(shift_px);
+            }
+            step.outcomes[lane] = outcome;
+            step.rises[lane] = climber.chick.best + shift_px * PX - games.chicks.best[lane];
+            games.set(lane, level, climber);
+        }
+    }
+
+    #[inline(always)]
+    fn observe<S: Simd>(&self, simd: S, games: &Climbs, lanes: Range<usize>, out: &mut [f32]) {
+        self.write_observations(simd, games, lanes, out);
+    }
+
+    fn describe(&self, games: &Climbs, lane: usize, _: &TileRules, scene: &mut Scene) {
+        const ROWS_IN_VIEW: i32 = HALF_BOARD_PX / TILE_PX + 1;
+        let (climber, map) = (games.climber(lane), self.map(games, lane));
+        scene.cloud_width_px = TILE_PX;
+        if climber.standing && scene.posture != Posture::Struck {
+            scene.posture = Posture::Standing;
+        }
+        for number in -ROWS_IN_VIEW..=ROWS_IN_VIEW {
+            let row = climber.row(map, number);
+            for column in lanes::each(row.columns(|_| true).into()) {
+                let look = match row.role(column) {
+                    Some(Role::Cloud(kind)) => Look::Cloud(kind),
+                    Some(Role::Goal) => Look::Goal,
+                    _ => Look::Solid,
+                };
+                scene.add(look, column as i32 * TILE_PX + TILE_PX / 2, (number + 1) * TILE_PX);
+            }
+        }
+        scene.add_remnants(&games.vanished[lane]);
+    }
+
+    fn chicks(games: &Climbs) -> &Chicks {
+        &games.chicks
+    }
+
+    fn origin_px(games: &Climbs, lane: usize) -> i64 {
+        (games.progress[lane].origin_row * TILE_PX).into()
+    }
+
+    fn save(&self, games: &Climbs, lane: usize) -> saved::Saved {
+        saved::Saved::new(self, games, lane)
+    }
+
+    fn check(
+        &self,
+        saved: &saved::Saved,
+        level: u64,
+        rules: &TileRules,
+        outcome: Outcome,
+    ) -> Result<()> {
+        saved.check(self.stage(level as u32, rules.physics()), outcome)
+    }
+
+    fn load(
+        &self,
+        games: &mut Climbs,
+        lane: usize,
+        saved: &saved::Saved,
+        level: u64,
+        rules: &TileRules,
+    ) {
+        saved.load(games, lane, level as u32, rules.physics());
+    }
+}

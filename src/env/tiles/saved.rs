@@ -1,0 +1,81 @@
+//! A game on a map in a snapshot, and the checks that it could have come about.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Climbs, Tiles};
+use crate::env::chicks::Pose;
+use crate::env::vanished::Vanished;
+use crate::error::{Result, ensure};
+use crate::game::motion::{HALF_BOARD_PX, PX};
+use crate::game::tiles::{Climber, GONE_ROWS, Map, Role, TILE_PX};
+use crate::game::{Kind, Outcome, Physics};
+
+/// The map itself is not saved, only what tells it from others.
+#[derive(Serialize, Deserialize)]
+pub struct Saved {
+    fingerprint: u32,
+    auto_jump: bool,
+    pose: Pose,
+    origin_row: i32,
+    standing: bool,
+    gone: [u16; GONE_ROWS],
+    vanished: Vanished,
+}
+
+impl Saved {
+    pub(super) fn new(tiles: &Tiles, games: &Climbs, lane: usize) -> Self {
+        let Climber { origin_row, standing, gone, .. } = games.climber(lane);
+        Self {
+            fingerprint: tiles.map(games, lane).fingerprint(),
+            auto_jump: tiles.auto_jump,
+            pose: games.chicks.pose(lane),
+            origin_row,
+            standing,
+            gone,
+            vanished: games.vanished[lane],
+        }
+    }
+
+    fn climber(&self) -> Climber {
+        let Self { origin_row, standing, gone, .. } = *self;
+        Climber { chick: self.pose.chick, origin_row, standing, gone }
+    }
+
+    pub(super) fn load(&self, games: &mut Climbs, lane: usize, level: u32, physics: Physics) {
+        games.chicks.place(lane, self.pose, physics);
+        games.set(lane, level, self.climber());
+        games.vanished[lane] = self.vanished;
+    }
+
+    pub(super) fn check(
+        &self,
+        (map, physics, auto_jump): (&Map, Physics, bool),
+        outcome: Outcome,
+    ) -> Result<()> {
+        ensure!(self.fingerprint == map.fingerprint(), "it was made on another map");
+        ensure!(self.auto_jump == auto_jump, "it was made under another auto_jump");
+        self.pose.check(physics, outcome, TILE_PX * PX - 1)?;
+        self.vanished.check(HALF_BOARD_PX)?;
+        let highest_row = map.rows().end + HALF_BOARD_PX / TILE_PX + 1;
+        ensure!((0..=highest_row).contains(&self.origin_row), "its height is out of range");
+        let climber = self.climber();
+        ensure!(!climber.touches(map, Role::Solid), "the chick is inside a solid tile");
+        let Climber { chick, standing, .. } = climber;
+        let below = map.row(self.origin_row + chick.y.div_euclid(TILE_PX * PX) - 1);
+        let bears = |role| matches!(role, Role::Solid | Role::Cloud(Kind::White));
+        ensure!(
+            !standing
+                || !auto_jump
+                    && chick.v == 0
+                    && chick.y % (TILE_PX * PX) == 0
+                    && below.columns(bears) != 0,
+            "the chick stands on nothing"
+        );
+        for (depth, gone) in (0..).zip(self.gone) {
+            let can_go = |role| matches!(role, Role::Cloud(Kind::Gray | Kind::Storm));
+            let frail = map.row(self.origin_row - depth).columns(can_go);
+            ensure!(gone & !frail == 0, "a tile is gone that cannot go");
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,168 @@
+//! Turns games into frames of one size and colour.
+
+use fearless_simd::{Simd, dispatch};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError, Weak};
+
+use super::art::{GLYPH_ADVANCE_PX, METRES_GLYPH};
+use super::blit::blit;
+use super::resample::Axis;
+use super::sprites::{Backdrop, Sprite, Sprites};
+use crate::env::{Batch, Scene, Workers, World};
+use crate::error::{Result, ensure};
+use crate::game::motion::{BOARD_WIDTH_PX, CHICK_SIZE_PX, HALF_BOARD_PX, wrap};
+
+const CANVAS_WIDTH: usize = BOARD_WIDTH_PX as usize;
+const CANVAS_HEIGHT: usize = 2 * HALF_BOARD_PX as usize;
+
+/// A frame costs about as much as this many more bytes would.
+const FRAME_OVERHEAD_BYTES: usize = 12 << 10;
+/// With less work each, waking a thread costs more than it saves.
+const BYTES_PER_THREAD: usize = 1 << 20;
+const BYTES_PER_TASK: usize = 128 << 10;
+
+/// What a pixel holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Colour {
+    /// Red, green and blue.
+    Rgb,
+    /// Luma, by the weights of ITU-R BT.601.
+    Gray,
+}
+
+impl Colour {
+    /// Bytes in a pixel.
+    pub fn channels(self) -> usize {
+        if self == Self::Rgb { 3 } else { 1 }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Lens {
+    pub across: Axis<BOARD_WIDTH_PX>,
+    pub down: Axis<{ 2 * HALF_BOARD_PX }>,
+    pub colour: Colour,
+}
+
+impl Lens {
+    /// Bytes in a row.
+    #[inline(always)]
+    pub fn line(&self) -> usize {
+        self.across.cells as usize * self.colour.channels()
+    }
+}
+
+/// Draws the whole board, row by row from the top.
+pub struct Camera {
+    lens: Lens,
+    shows_height: bool,
+    backdrop: Backdrop,
+    sprites: Sprites,
+}
+
+impl Camera {
+    /// The canvas's height, width and channels.
+    pub const CANVAS_SHAPE: [usize; 3] = [CANVAS_HEIGHT, CANVAS_WIDTH, 3];
+
+    fn build(height: usize, width: usize, colour: Colour, shows_height: bool) -> Self {
+        let lens = Lens { across: Axis::new(width), down: Axis::new(height), colour };
+        Self { lens, shows_height, backdrop: Backdrop::new(&lens), sprites: Sprites::new() }
+    }
+
+    /// The camera for people: full size, with the height written in a corner.
+    pub fn canvas() -> &'static Self {
+        static CANVAS: LazyLock<Camera> =
+            LazyLock::new(|| Camera::build(CANVAS_HEIGHT, CANVAS_WIDTH, Colour::Rgb, true));
+        &CANVAS
+    }
+
+    /// A camera for observations. Those of one size and colour are shared.
+    pub fn new(height: usize, width: usize, colour: Colour) -> Result<Arc<Self>> {
+        static IN_USE: Mutex<Vec<Weak<Camera>>> = Mutex::new(Vec::new());
+        ensure!(
+            (1..=CANVAS_HEIGHT).contains(&height) && (1..=CANVAS_WIDTH).contains(&width),
+            "image_size must be from (1, 1) to ({CANVAS_HEIGHT}, {CANVAS_WIDTH}), as (height, \
+             width), not ({height}, {width})"
+        );
+        let mut in_use = IN_USE.lock().unwrap_or_else(PoisonError::into_inner);
+        in_use.retain(|camera| camera.strong_count() > 0);
+        let shape = [height, width, colour.channels()];
+        let found = in_use.iter().filter_map(Weak::upgrade).find(|camera| camera.shape() == shape);
+        Ok(found.unwrap_or_else(|| {
+            let camera = Arc::new(Self::build(height, width, colour, false));
+            in_use.push(Arc::downgrade(&camera));
+            camera
+        }))
+    }
+
+    /// A frame's height, width and channels.
+    pub fn shape(&self) -> [usize; 3] {
+        [
+            self.lens.down.cells as usize,
+            self.lens.across.cells as usize,
+            self.lens.colour.channels(),
+        ]
+    }
+
+    /// Bytes in a frame.
+    pub fn frame_len(&self) -> usize {
+        self.lens.down.cells as usize * self.lens.line()
+    }
+
+    /// Draws as many games from `first` on as `frames` holds, on the batch's threads.
+    ///
+    /// # Panics
+    /// If `frames` reaches beyond the last game.
+    pub fn shoot<W: World>(&self, batch: &mut Batch<W>, first: usize, frames: &mut [u8]) {
+        let frame_len = self.frame_len();
+        let (count, cost) = (frames.len() / frame_len, frame_len + FRAME_OVERHEAD_BYTES);
+        assert!(first + count <= batch.len(), "more frames than games");
+        let mut workers = std::mem::replace(&mut batch.workers, Workers::NONE);
+        let per_task = BYTES_PER_TASK.div_ceil(cost);
+        let tasks = (first..).step_by(per_task).zip(frames.chunks_mut(per_task * frame_len));
+        workers.for_each(
+            count * cost / BYTES_PER_THREAD,
+            tasks.collect(),
+            false,
+            |(first, frames)| {
+                let mut scene = Scene::default();
+                scene.props.reserve(32);
+                for (index, frame) in (first..).zip(frames.chunks_exact_mut(frame_len)) {
+                    batch.describe(index, &mut scene);
+                    dispatch!(batch.simd, simd => self.draw(simd, &scene, frame));
+                }
+            },
+        );
+        batch.workers = workers;
+    }
+
+    #[inline(always)]
+    fn draw<S: Simd>(&self, simd: S, scene: &Scene, frame: &mut [u8]) {
+        let lens = &self.lens;
+        self.backdrop.fill(lens, scene.altitude_px, frame);
+        for prop in &scene.props {
+            let sprite = self.sprites.prop(lens, scene, prop.look, prop.x);
+            self.stamp(simd, frame, sprite, prop.x, HALF_BOARD_PX - prop.top_px);
+        }
+        let chick = self.sprites.chick(lens, scene.posture, scene.faces_left);
+        let head_row = HALF_BOARD_PX - scene.chick_y_px - CHICK_SIZE_PX;
+        self.stamp(simd, frame, chick, scene.chick_x, head_row);
+        if self.shows_height {
+            let text = scene.height.to_string();
+            let glyphs = text.bytes().map(|digit| usize::from(digit - b'0')).chain([METRES_GLYPH]);
+            for (x, glyph) in (18..).step_by(GLYPH_ADVANCE_PX).zip(glyphs) {
+                self.stamp(simd, frame, self.sprites.glyph(lens, glyph), x, 8);
+            }
+        }
+    }
+
+    /// Draws a thing with its centre at `x` and its top in canvas row `top_row`.
+    #[inline(always)]
+    fn stamp<S: Simd>(&self, simd: S, frame: &mut [u8], sprite: &Sprite, x: i32, top_row: i32) {
+        let Lens { across, down, colour } = self.lens;
+        let (column, phase_across) = across.place(wrap(x + sprite.offset.0));
+        let (row, phase_down) = down.place(top_row + sprite.offset.1);
+        let planes = sprite.planes(phase_across * down.phases as usize + phase_down);
+        let left = if column == across.cells { 0 } else { column as usize * colour.channels() };
+        blit(simd, frame, self.lens.line(), down.cells as usize, planes, row, left);
+    }
+}
