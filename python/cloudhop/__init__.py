@@ -1,0 +1,31 @@
+"""Cloud Hop: a chick bounces from cloud to cloud, and the agent steers.
+
+Importing this package registers ``CloudHop-v0``, ``CloudHopHard-v0`` and ``CloudHopTiles-v0``.
+"""
+
+from cloudhop import _core
+from cloudhop.enums import Kind, Outcome
+from cloudhop.envs import register as _register
+from cloudhop.evaluation import Comparison, Interval, Result, compare, evaluate, load_results
+from cloudhop.levels import Solution, level, solve
+from cloudhop.policies import Mlp, PolicyError, policy
+
+__version__ = _core.VERSION
+__all__ = [
+    "Comparison",
+    "Interval",
+    "Kind",
+    "Mlp",
+    "Outcome",
+    "PolicyError",
+    "Result",
+    "Solution",
+    "compare",
+    "evaluate",
+    "level",
+    "load_results",
+    "policy",
+    "solve",
+]
+
+_register()

@@ -1,0 +1,83 @@
+"""Describes an evaluation closely enough that no other is ever taken for it."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import uuid
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from cloudhop.evaluation.assembly import Entry
+from cloudhop.evaluation.protocol import Protocol
+from cloudhop.maps import DEFAULT_MAP
+from cloudhop.policies.agent import Options
+from cloudhop.policies.normalization import Statistics
+from cloudhop.policies.source import Source
+
+
+def entries_of(policies: Any, identify: bool) -> tuple[list[Entry], list[Source]]:
+    """Each policy as a manifest lists it, and all runs in order."""
+    if not isinstance(policies, Mapping | list | tuple):
+        raise TypeError(f"policies must be a dict or a list of policies, not {policies!r}")
+    named = (
+        policies.items()
+        if isinstance(policies, Mapping)
+        else [(None, policy) for policy in policies]
+    )
+    entries: list[Entry] = []
+    sources: list[Source] = []
+    for name, policy in named:
+        listed = isinstance(policy, list | tuple)
+        runs = [Source.of(run) for run in (policy if listed else [policy])]
+        if not runs or not isinstance(name, str | None):
+            raise ValueError(f"policy {name!r} needs a string for a name, and at least one run")
+        label = runs[0].name if name is None else name
+        for number, run in enumerate(runs):
+            runs[number] = (
+                run.called(f"{label}[{number}]" if listed else label) if run.is_live else run
+            )
+        entries.append(
+            {"name": label, "listed": listed, "runs": [_run(run, identify) for run in runs]}
+        )
+        sources += runs
+    if not entries:
+        raise ValueError("there are no policies to compare")
+    for name, count in Counter(entry["name"] for entry in entries).items():
+        if count > 1:
+            raise ValueError(f"{count} policies are called {name!r}: give each its own name")
+    return entries, sources
+
+
+def _run(source: Source, identify: bool) -> dict[str, Any]:
+    if source.built_in:
+        return {"source": source.name, "built_in": True}
+    if not source.is_live:
+        return {"source": source.name, "sha256": source.sha256}
+    identity = source.identity() if identify else ""
+    # An object that cannot be told from another is never taken for the same, so never resumed.
+    return {"source": source.name, "live": identity or (identify and uuid.uuid4().hex)}
+
+
+def preprocessing(options: Options, vec_normalize: Any) -> dict[str, Any]:
+    named = isinstance(vec_normalize, str | os.PathLike)
+    statistics = None
+    if isinstance(options.statistics, Statistics):
+        mean, spread, clip = options.statistics
+        statistics = hashlib.sha256(np.append([mean, spread], clip).tobytes()).hexdigest()
+    return {
+        "deterministic": options.deterministic,
+        "frame_stack": options.frame_stack,
+        "transform": options.transform and uuid.uuid4().hex,
+        "vec_normalize": os.fspath(vec_normalize) if named else vec_normalize and "live",
+        "vec_normalize_sha256": statistics,
+    }
+
+
+def map_sources(protocol: Protocol, keywords: dict[str, Any]) -> list[str]:
+    """The maps as the user gave them, for the report's commands."""
+    given = keywords.get("map", DEFAULT_MAP) if protocol.definition.maps else []
+    return [*map(os.fspath, given if isinstance(given, list | tuple) else [given])]

@@ -1,0 +1,48 @@
+"""Looking into a level without playing it: its clouds, and the best that can be done on it."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cloudhop import _checks, _core
+from cloudhop.envs.definition import SETTINGS, Definition
+
+
+class Solution(NamedTuple):
+    """Played from a reset, `actions` reach `height` metres, or on a map the goal."""
+
+    height: float
+    actions: NDArray[np.int64]
+    reaches_goal: bool | None
+    """Whether the goal can be reached within the time limit. None in the endless game."""
+
+
+def level(id: int, up_to: float = 1000.0, **rules: float) -> NDArray[np.void]:
+    """The clouds up to `up_to` metres above the start, in rising order, the start cloud first.
+
+    The fields are ``x`` and ``y`` in px, and ``kind``, a `Kind`.
+    """
+    for name in rules.keys() & SETTINGS:
+        raise TypeError(f"got an unexpected keyword argument {name!r}: levels do not depend on it")
+    x, y, kind = Definition.endless(**rules).game.clouds(id, up_to)
+    clouds = np.empty(len(x), [("x", np.int64), ("y", np.int64), ("kind", np.int8)])
+    clouds["x"], clouds["y"], clouds["kind"] = x, y, kind
+    return clouds
+
+
+def solve(level: int | None = None, *, env_id: str | None = None, **keywords: Any) -> Solution:
+    """The highest climb of a level within the time limit; or, given `map`, a way to its goal.
+
+    The search is exact. A map whose goal cannot be reached gives its highest climb.
+    """
+    game = Definition.of(env_id, keywords).game
+    if game.repeat_action_probability:
+        raise ValueError(
+            "solve needs repeat_action_probability=0: no plan replays if actions stick"
+        )
+    if level is None and game.map_count != 1:
+        raise TypeError("solve needs a level, or one map")
+    index = 0 if level is None else _checks.integer("level", level, high=_core.MAX_LEVEL)
+    ((height, actions, reaches_goal),) = game.solve([index], 1)
+    return Solution(height, np.frombuffer(actions, np.uint8).astype(np.int64), reaches_goal)

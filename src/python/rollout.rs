@@ -1,0 +1,231 @@
+//! Evaluation: whole rollouts for players that run in Rust, and single steps for those that don't.
+
+use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2};
+use pyo3::prelude::*;
+use std::sync::Mutex;
+
+use super::arrays::Blank;
+use super::convert::exclusive;
+use super::eyes::Eyes;
+use super::game::PyGame;
+use super::interrupt::interruptible;
+use super::mlp::PyMlp;
+use super::{Either, actions, either};
+use crate::env::{Ending, Sky, Tiles, Workers, World};
+use crate::error::ensure;
+use crate::policy::{self, Greedy, MlpPolicy, Policy, Random, Turn, expert};
+use crate::rollout::{self, Episode, Rollout};
+
+/// The height, steps and outcome of each episode.
+type Columns<'py> =
+    (Bound<'py, PyArray1<f64>>, Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<i8>>);
+
+fn columns<'py>(py: Python<'py>, endings: &[Ending]) -> Columns<'py> {
+    (
+        PyArray1::from_iter(py, endings.iter().map(|ending| ending.height)),
+        PyArray1::from_iter(py, endings.iter().map(|ending| ending.steps as i64)),
+        PyArray1::from_iter(py, endings.iter().map(|ending| ending.outcome as i8)),
+    )
+}
+
+fn episodes(levels: &PyReadonlyArray1<i64>, seeds: &PyReadonlyArray1<u64>) -> Vec<Episode> {
+    let (levels, seeds) = (levels.as_array(), seeds.as_array());
+    levels.iter().zip(seeds).map(|(&level, &seed)| Episode { level: level as u64, seed }).collect()
+}
+
+/// The seed of each episode of an evaluation. `repeats` counts earlier plays of the same level.
+#[pyfunction]
+pub fn episode_seeds<'py>(
+    seed: u64,
+    levels: PyReadonlyArray1<'py, i64>,
+    repeats: PyReadonlyArray1<i64>,
+) -> Bound<'py, PyArray1<u64>> {
+    let (py, levels, repeats) = (levels.py(), levels.as_array(), repeats.as_array());
+    let seeds = levels
+        .iter()
+        .zip(repeats)
+        .map(|(&level, &repeat)| Episode::new(seed, level as u64, repeat as u64).seed);
+    PyArray1::from_iter(py, seeds)
+}
+
+/// A built-in player for one game.
+#[pyclass(name = "Player", module = "cloudhop._core", frozen)]
+pub struct PyPlayer {
+    policy: Box<dyn Policy>,
+    width: usize,
+}
+
+#[pymethods]
+impl PyPlayer {
+    #[new]
+    fn new(name: &str, game: &PyGame) -> PyResult<Self> {
+        let policy: Box<dyn Policy> = match name {
+            "random" => Box::new(Random(game.action_count())),
+            "greedy" => game
+                .endless(name)
+                .map(|game| Box::new(Greedy::new(&game.rules, game.settings.frame_skip())))?,
+            _ => game.endless(name).map(|game| expert(&game.rules, game.settings.frame_skip()))?,
+        };
+        let width = either!(&game.game, game => game.world.observation_len());
+        Ok(Self { policy, width })
+    }
+
+    /// The actions for rows of observations, each with a random word.
+    fn act<'py>(
+        &self,
+        observations: PyReadonlyArray2<'py, f32>,
+        noise: PyReadonlyArray1<u64>,
+    ) -> PyResult<Bound<'py, PyArray1<i64>>> {
+        let (py, observations, noise) =
+            (observations.py(), observations.as_array(), noise.as_slice()?);
+        let (count, width) = observations.dim();
+        ensure!(width == self.width, "an observation has {} floats, not {width}", self.width);
+        let observations = observations.as_standard_layout();
+        let (rows, mut actions): (Vec<_>, _) = ((0..count).collect(), vec![0; count]);
+        let turn =
+            Turn { observations: observations.as_slice().unwrap_or_default(), rows: &rows, noise };
+        py.detach(|| self.policy.act(&turn, &mut actions, &mut Vec::new()));
+        Ok(PyArray1::from_iter(py, actions.into_iter().map(i64::from)))
+    }
+}
+
+/// Actions from rows of scores: the highest, or with one random word a row, a draw.
+#[pyfunction]
+pub fn choose<'py>(
+    logits: PyReadonlyArray2<'py, f32>,
+    noise: Option<PyReadonlyArray1<u64>>,
+) -> PyResult<Bound<'py, PyArray1<i64>>> {
+    let (py, logits) = (logits.py(), logits.as_array());
+    let noise = noise.as_ref().map(PyReadonlyArray1::as_slice).transpose()?.unwrap_or_default();
+    let ordered = logits.as_standard_layout();
+    let rows = ordered.as_slice().unwrap_or_default().chunks(logits.ncols().max(1));
+    // Minus infinity masks an action, but one must be left.
+    let usable = |row: &[f32]| {
+        row.iter().all(|&score| score < f32::INFINITY) && row.iter().any(|score| score.is_finite())
+    };
+    ensure!(rows.clone().all(usable), "its logits hold NaN or infinity");
+    let choices =
+        rows.enumerate().map(|(row, scores)| policy::choose(scores, noise.get(row).copied()));
+    Ok(PyArray1::from_iter(py, choices.map(i64::from)))
+}
+
+/// Plays every episode with each `Player` or `Mlp`, one after another in the result.
+#[pyfunction]
+pub fn play<'py>(
+    game: &PyGame,
+    players: Vec<Bound<'py, PyAny>>,
+    levels: PyReadonlyArray1<'py, i64>,
+    seeds: PyReadonlyArray1<u64>,
+    deterministic: bool,
+    num_threads: usize,
+) -> PyResult<Columns<'py>> {
+    let mut networks = Vec::new();
+    for network in players.iter().filter_map(|player| player.cast::<PyMlp>().ok()) {
+        networks.push(either!(&game.game, game => MlpPolicy::new(&network.get().0, &game.world, deterministic))?);
+    }
+    let (mut networks, mut policies) = (networks.iter(), Vec::<&dyn Policy>::new());
+    for player in &players {
+        match player.is_instance_of::<PyMlp>().then(|| networks.next()).flatten() {
+            Some(network) => policies.push(network),
+            None => policies.push(&*player.cast::<PyPlayer>()?.get().policy),
+        }
+    }
+    let (episodes, mut workers) = (episodes(&levels, &seeds), Workers::new(num_threads)?);
+    let endings = interruptible(
+        levels.py(),
+        |stop| either!(&game.game, game => rollout::play(game, &policies, &episodes, &mut workers, stop)),
+    )?;
+    Ok(columns(levels.py(), &endings))
+}
+
+struct State {
+    rollout: Either<Rollout<Sky>, Rollout<Tiles>>,
+    eyes: Eyes,
+    actions: Vec<u8>,
+}
+
+/// A rollout that Python steps.
+#[pyclass(name = "Rollout", module = "cloudhop._core", frozen)]
+pub struct PyRollout {
+    state: Mutex<State>,
+    action_count: u8,
+}
+
+#[pymethods]
+impl PyRollout {
+    #[new]
+    fn new(
+        game: &PyGame,
+        levels: PyReadonlyArray1<i64>,
+        seeds: PyReadonlyArray1<u64>,
+        rows: usize,
+        num_threads: usize,
+    ) -> PyResult<Self> {
+        let episodes = episodes(&levels, &seeds);
+        let rows = rows.min(episodes.len());
+        let mut rollout =
+            either!(map &game.game, game => Rollout::new(game.clone(), episodes, rows)?);
+        either!(&mut rollout, rollout => rollout.batch_mut().workers = Workers::new(num_threads)?);
+        let eyes = either!(&game.game, inner => Eyes::new(&inner.world, game.camera.clone(), Some(rows), false));
+        Ok(Self {
+            state: Mutex::new(State { rollout, eyes, actions: vec![0; rows] }),
+            action_count: game.action_count(),
+        })
+    }
+
+    fn observe<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let State { rollout, eyes, actions } = &mut *exclusive(&self.state)?;
+        let mut view = eyes.view(py)?;
+        either!(rollout, rollout => view.fill(py, |mut rows| rows.observe(rollout.batch_mut(), 0..actions.len())));
+        Ok(view.finish())
+    }
+
+    /// Returns the next observations, or `None` when every episode has ended.
+    fn step<'py>(&self, actions: &Bound<'py, PyAny>) -> PyResult<Option<Bound<'py, PyAny>>> {
+        let py = actions.py();
+        let State { rollout, eyes, actions: bytes } = &mut *exclusive(&self.state)?;
+        let mut view = eyes.view(py)?;
+        either!(rollout, rollout => {
+            actions::read(actions, self.action_count, rollout.batch().simd, bytes)?;
+            view.fill(py, |mut rows| rollout.step(bytes, rows.floats()).map(|()| rows.draw(rollout.batch_mut())))?;
+            Ok(rollout.endings().is_none().then(|| view.finish()))
+        })
+    }
+
+    /// Which rows have just begun an episode.
+    fn started<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let state = exclusive(&self.state)?;
+        let mut mask = Blank::new(py, &[state.actions.len()])?;
+        either!(&state.rollout, rollout => rollout.batch().started().for_each(|row| mask.values()[row] = true));
+        Ok(mask.finish())
+    }
+
+    /// A random word for each row's next choice, from its episode's own stream.
+    fn noise<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<u64>>> {
+        let state = exclusive(&self.state)?;
+        let rows = 0..state.actions.len();
+        Ok(
+            either!(&state.rollout, rollout => PyArray1::from_iter(py, rows.map(|row| rollout.batch().policy_noise(row)))),
+        )
+    }
+
+    #[getter]
+    fn ended(&self) -> PyResult<usize> {
+        Ok(either!(&exclusive(&self.state)?.rollout, rollout => rollout.ended()))
+    }
+
+    fn columns<'py>(&self, py: Python<'py>) -> PyResult<Columns<'py>> {
+        Ok(
+            either!(&exclusive(&self.state)?.rollout, rollout => columns(py, rollout.endings().unwrap_or_default())),
+        )
+    }
+
+    /// The canvas of the first row.
+    fn render<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let mut canvas = Blank::new(py, &crate::render::Camera::CANVAS_SHAPE)?;
+        either!(&mut exclusive(&self.state)?.rollout, rollout => {
+            crate::render::Camera::canvas().shoot(rollout.batch_mut(), 0, canvas.values());
+        });
+        Ok(canvas.finish())
+    }
+}
