@@ -1,0 +1,3 @@
+from cloudhop.cli import main
+
+main()

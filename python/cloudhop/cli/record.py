@@ -1,0 +1,96 @@
+"""``cloudhop record``"""
+
+import itertools
+import math
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+from cyclopts import Parameter
+
+from cloudhop import _checks, _core
+from cloudhop._files import replacing
+from cloudhop.cli import arguments
+from cloudhop.cli.arguments import Env, FrameStack, Keywords, Maps, Sample, Seed, VecNormalize
+from cloudhop.cli.video import Frames, writer_for
+from cloudhop.enums import Outcome
+from cloudhop.envs.base import TICKS_PER_SECOND
+from cloudhop.envs.definition import Definition
+from cloudhop.evaluation.play import Episodes, seeded_torch
+from cloudhop.evaluation.table import printable
+from cloudhop.policies.agent import Agent, Options, blamed_on
+from cloudhop.policies.source import Source
+
+
+def record(
+    policy: str,
+    /,
+    *,
+    output: Annotated[Path, Parameter(name=["--output", "-o"])],
+    level: int = 0,
+    seconds: float | None = None,
+    env: Env = None,
+    maps: Maps = None,
+    seed: Seed = 0,
+    repeat: int = 0,
+    sample: Sample = False,
+    frame_stack: FrameStack = 1,
+    vec_normalize: VecNormalize = None,
+    **keywords: Keywords,
+) -> None:
+    """Write a video of the episode that cloudhop eval plays on a level.
+
+    Args:
+        policy: Any one policy that cloudhop eval takes.
+        output: A .gif or .mp4 file.
+        level: The level's id, or the index of a map.
+        seconds: Stop after this much game time.
+        repeat: Which play of the level, where an evaluation has it more than once.
+    """
+    write, source = writer_for(output), Source.of(policy)
+    definition = Definition.of(env, arguments.env_keywords(keywords, maps))
+    fps = TICKS_PER_SECOND // definition.game.frame_skip
+    if seconds is not None:
+        if not 0 < seconds < 1e12:
+            raise ValueError(f"--seconds must be above 0, not {seconds}")
+        steps = math.ceil(seconds * fps)
+        definition = definition.changed(
+            max_episode_steps=min(steps, definition.game.step_limit or steps)
+        )
+    if definition.game.step_limit is None:
+        raise ValueError("with no time limit, give --seconds: a good policy never dies")
+    if source.built_in:
+        definition = definition.changed(obs_type="clouds")
+    if source.built_in == "solver":
+        definition = definition.changed(repeat_action_probability=0.0)
+    levels = _checks.integers("level", [level]).view(np.int64)
+    repeats = _checks.integers("repeat", [repeat]).view(np.int64)
+    episode = levels, _core.episode_seeds(_checks.integer("seed", seed), levels, repeats)
+    options = Options.checked(not sample, frame_stack, None, arguments.statistics(vec_normalize))
+    rollout = _core.Rollout(definition.game, *episode, 1, 1)
+    with replacing(output) as partial:
+        write(partial, _frames(rollout, source, definition.game, options, episode), fps)
+    (height,), (steps,), (outcome,) = rollout.columns()
+    ending = Outcome(outcome).name.lower()
+    print(f"{printable(str(output))}: {height:.1f} m in {steps} steps, ended by {ending}")
+
+
+def _frames(
+    rollout: _core.Rollout, source: Source, game: _core.Game, options: Options, episode: Episodes
+) -> Frames:
+    agent = None if source.built_in == "solver" else Agent(source, game, options)
+    plan = itertools.chain(
+        b"" if agent else game.solve(episode[0].tolist(), 1)[0][1], itertools.repeat(1)
+    )
+    observations = rollout.observe()
+    yield rollout.render()
+    with seeded_torch(int(episode[1][0])):
+        while True:
+            with blamed_on(source.name):
+                following = rollout.step(
+                    agent.act(observations, rollout) if agent else [next(plan)]
+                )
+            yield rollout.render()
+            if following is None:
+                return
+            observations = following
