@@ -15,3 +15,7 @@ pub mod rollout;
 mod python;
 
 pub use error::{Error, Result};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/rust.md")]
+struct Manual;

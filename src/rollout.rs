@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use crate::env::{Batch, Ending, Finished, Game, Marks, Reset, Workers, World};
+use crate::env::{Batch, Ending, Finished, Game, Marks, Reset, Which, Workers, World};
 use crate::error::{Error, Result, ensure, try_with_capacity};
 use crate::game::Outcome;
 use crate::game::random::hash;
@@ -95,7 +95,7 @@ impl<W: World> Rollout<W> {
         let marks = Marks { rewards: &mut self.rewards, terminated, truncated };
         self.batch.step(actions, Finished::Freeze, observations.as_deref_mut(), marks)?;
         self.just_ended.clear();
-        self.just_ended.extend(self.batch.ended());
+        self.batch.list(Which::Ended, &mut self.just_ended);
         self.ended += self.just_ended.len();
         let width = self.batch.game().world.observation_len();
         for &row in &self.just_ended {
@@ -117,7 +117,7 @@ impl<W: World> Rollout<W> {
         let aligned = buffer.as_ptr().align_offset(64).min(16);
         let observations = &mut buffer[aligned..][..self.batch.len() * width];
         self.batch.observe(0, observations);
-        let mut rows: Vec<usize> = self.batch.playing().collect();
+        let mut rows: Vec<usize> = (0..self.batch.len()).collect();
         let (mut actions, mut noise, mut scratch) = (vec![0; rows.len()], Vec::new(), Vec::new());
         while !rows.is_empty() {
             if stop.load(Ordering::Relaxed) {
@@ -135,7 +135,7 @@ impl<W: World> Rollout<W> {
             self.step(&actions, Some(observations))?;
             if self.begun - self.ended < rows.len() {
                 rows.clear();
-                rows.extend(self.batch.playing());
+                self.batch.list(Which::Playing, &mut rows);
             }
         }
         Ok(())
@@ -176,7 +176,7 @@ pub fn play<W: World>(
         tasks.extend(parts.map(|(episodes, endings)| (policy, episodes, endings)));
     }
     let failure = OnceLock::new();
-    workers.for_each(usize::MAX, tasks, false, |(policy, episodes, endings)| {
+    workers.for_each(usize::MAX, tasks, |(policy, episodes, endings)| {
         if failure.get().is_some() {
             return;
         }

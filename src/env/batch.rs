@@ -1,14 +1,15 @@
 //! The episode driver: any number of games of one world, stepped together.
 
-use fearless_simd::Level;
+use fearless_simd::{Level, dispatch};
 use rand::TryRng;
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use super::block::{Block, Series};
 use super::lanes::{self, LANES};
 use super::levels::check_level;
-use super::{Game, LevelSource, Workers, World};
+use super::{Game, LevelSource, Workers, World, memory};
 use crate::error::{Error, Result, ensure, try_with_capacity};
 use crate::game::motion::{PX, PX_PER_SECOND, metres};
 use crate::game::random::hash;
@@ -32,6 +33,19 @@ impl Reset {
         // Inverted, so that no game's seed is also the key of one of `seed`'s own episodes.
         Self { seed: Some(hash(!seed, index as u64)), level: None }
     }
+}
+
+/// Games, by how their episode stands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Which {
+    /// It ended in the last step.
+    Ended,
+    /// It began in the last step or reset, or since.
+    Started,
+    /// It is over.
+    Finished,
+    /// It is not over.
+    Playing,
 }
 
 /// An episode that is over.
@@ -85,6 +99,7 @@ impl<W: World> Batch<W> {
             "num_envs must be from 1 to {MAX_GAMES}, not {len}"
         );
         let mut blocks = try_with_capacity(len.div_ceil(LANES), "this many games")?;
+        memory::prefer_huge_pages(blocks.spare_capacity_mut());
         let firsts = (0..len).step_by(LANES);
         blocks.extend(firsts.map(|first| Block::new(&game, LANES.min(len - first))));
         let levels = LevelSource::range(&game.world, 0, None)?;
@@ -111,23 +126,20 @@ impl<W: World> Batch<W> {
     /// Changes the rules of the given games, from each one's next episode.
     pub fn set_rules(&mut self, indices: &[usize], changes: &[(&str, f64)]) -> Result<()> {
         indices.iter().try_for_each(|&index| self.check_index(index))?;
-        let mut changed = HashMap::new();
+        // Games that shared their rules go on sharing them.
+        let mut successors: FxHashMap<_, Arc<W::Rules>> = FxHashMap::default();
         let mut all = try_with_capacity(indices.len(), "the new rules")?;
         for &index in indices {
-            let old = self.next_rules(index);
-            if !changed.contains_key(&Arc::as_ptr(old)) {
-                changed.insert(Arc::as_ptr(old), Arc::new(old.with(changes)?));
-            }
-            all.push(changed[&Arc::as_ptr(old)].clone());
+            let old = &self.blocks[index / LANES].next_rules[index % LANES];
+            all.push(match successors.entry(Arc::as_ptr(old)) {
+                Entry::Occupied(known) => known.get().clone(),
+                Entry::Vacant(slot) => slot.insert(Arc::new(old.with(changes)?)).clone(),
+            });
         }
         for (&index, rules) in indices.iter().zip(all) {
             self.blocks[index / LANES].next_rules[index % LANES] = rules;
         }
         Ok(())
-    }
-
-    fn next_rules(&self, index: usize) -> &Arc<W::Rules> {
-        &self.blocks[index / LANES].next_rules[index % LANES]
     }
 
     /// The rules of a game's current episode.
@@ -178,30 +190,28 @@ impl<W: World> Batch<W> {
         }
     }
 
-    /// The games whose episode ended in the last step.
-    pub fn ended(&self) -> impl Iterator<Item = usize> {
-        self.indices(|block| block.ended)
+    /// Appends the indices of some games.
+    #[inline]
+    pub fn list(&self, which: Which, indices: &mut Vec<usize>) {
+        dispatch!(self.simd, _ => {
+            for (number, block) in self.blocks.iter().enumerate() {
+                let mask = match which {
+                    Which::Ended => block.ended,
+                    Which::Started => block.started,
+                    Which::Finished => block.finished,
+                    Which::Playing => !block.finished & lanes::first(block.len),
+                };
+                lanes::append(mask, number * LANES, indices);
+            }
+        });
     }
 
-    /// The games whose episode began in the last step or reset, or since.
-    pub fn started(&self) -> impl Iterator<Item = usize> {
-        self.indices(|block| block.started)
-    }
-
-    /// The games whose episode is over.
-    pub fn finished(&self) -> impl Iterator<Item = usize> {
-        self.indices(|block| block.finished)
-    }
-
-    /// The games whose episode is not over.
-    pub fn playing(&self) -> impl Iterator<Item = usize> {
-        self.indices(|block| !block.finished & lanes::first(block.len))
-    }
-
-    fn indices(&self, mask: impl Fn(&Block<W>) -> u64) -> impl Iterator<Item = usize> {
-        self.blocks.iter().enumerate().flat_map(move |(number, block)| {
-            lanes::each(mask(block)).map(move |lane| number * LANES + lane)
-        })
+    /// The first game whose episode is over.
+    #[inline]
+    pub fn first_finished(&self) -> Option<usize> {
+        let (number, block) =
+            self.blocks.iter().enumerate().find(|(_, block)| block.finished != 0)?;
+        Some(number * LANES + block.finished.trailing_zeros() as usize)
     }
 
     /// A game's level.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use std::mem::offset_of;
 use std::sync::Arc;
 
-use super::lanes::{self, GROUP, LANES, Lanes};
+use super::lanes::{self, GROUP, LANES, Lanes, bits, load};
 use super::world::Step;
 use super::{Game, LevelSource, World, memory};
 use crate::game::Outcome;
@@ -78,6 +78,8 @@ pub struct Block<W: World> {
     pub next_rules: Lanes<Arc<W::Rules>>,
 }
 
+const _: () = assert!(size_of::<Block<super::Sky>>() <= 512 * LANES, "a game must fit 512 bytes");
+
 impl<W: World> Block<W> {
     pub fn new(game: &Game<W>, len: usize) -> Self {
         Self {
@@ -115,15 +117,15 @@ impl<W: World> Block<W> {
         self.started |= 1 << lane;
     }
 
-    /// Steps the games that are playing. Finished ones restart on `restart`'s levels, if given.
+    /// Steps the games that are playing. If `restarts`, the others count as started.
     #[inline(always)]
     pub fn step<S: Simd>(
         &mut self,
         simd: S,
         game: &Game<W>,
-        restart: Option<&LevelSource>,
+        restarts: bool,
         actions: &[u8],
-        out: Marks,
+        mut out: Marks,
     ) {
         let len = self.len.min(LANES);
         let waiting = self.finished;
@@ -143,13 +145,29 @@ impl<W: World> Block<W> {
         self.finished = lanes::nonzero(simd, &self.outcomes, len);
         self.count_step(simd, waiting, game.step_limit().unwrap_or(u64::MAX));
         self.ended = self.finished & !waiting;
-        self.started = 0;
-        if let Some(levels) = restart {
-            for lane in lanes::each(waiting) {
-                self.start(&game.world, lane, levels, None);
-            }
+        self.started = if restarts { waiting } else { 0 };
+        self.finished &= !self.started;
+        self.report(simd, &rises, &mut out);
+    }
+
+    /// Starts loading what [`Block::settle`] will touch.
+    #[inline(always)]
+    pub fn prefetch(&self, world: &W) {
+        for lane in lanes::each(self.started) {
+            memory::prefetch_all(&self.series[lane]);
+            memory::prefetch_all(&self.noise[lane]);
+            memory::prefetch_all(&self.next_rules[lane]);
         }
-        self.report(&rises, out);
+        world.prefetch(&self.games, self.started, &self.rules);
+    }
+
+    /// Completes a step.
+    #[inline(always)]
+    pub fn settle(&mut self, world: &W, levels: &LevelSource) {
+        world.settle(&mut self.games, &self.rules);
+        for lane in lanes::each(self.started) {
+            self.start(world, lane, levels, None);
+        }
     }
 
     /// Applies the actions, except where the last one sticks.
@@ -194,33 +212,24 @@ impl<W: World> Block<W> {
     }
 
     #[inline(always)]
-    fn report(&self, rises: &Lanes<i32>, out: Marks) {
+    fn report<S: Simd>(&self, simd: S, rises: &Lanes<i32>, out: &mut Marks) {
         for (reward, &rise) in out.rewards.iter_mut().zip(rises) {
             *reward = metres(rise.into());
         }
-        clear(out.terminated);
-        clear(out.truncated);
-        for lane in lanes::each(self.finished) {
-            let timed_out = self.outcomes[lane] == Outcome::Time;
-            out.terminated[lane] = !timed_out;
-            out.truncated[lane] = timed_out;
+        let mut timed_out = 0;
+        for group in lanes::groups(self.len) {
+            timed_out |=
+                bits(load(simd, &self.outcomes, group).simd_eq(Outcome::Time as i32), group);
         }
+        lanes::spell(simd, self.finished & !timed_out, out.terminated);
+        lanes::spell(simd, self.finished & timed_out, out.truncated);
     }
 
-    /// Starts loading one of `parts` parts of what the block after this one will read.
+    /// Starts loading one of `parts` parts of what the block two on will read.
     #[inline(always)]
-    pub fn prefetch_next(&self, part: usize, parts: usize) {
-        let next = std::ptr::from_ref(self).wrapping_add(1).cast::<u8>();
+    pub fn prefetch_ahead(&self, part: usize, parts: usize) {
+        let next = std::ptr::from_ref(self).wrapping_add(2).cast::<u8>();
         let len = (offset_of!(Self, games) + W::HOT_BYTES).div_ceil(parts);
         memory::prefetch(next.wrapping_add(part * len), len);
-    }
-}
-
-/// A whole block's flags take one store rather than a call.
-#[inline(always)]
-fn clear(flags: &mut [bool]) {
-    match flags.first_chunk_mut() {
-        Some(block) => *block = [false; LANES],
-        None => flags.fill(false),
     }
 }

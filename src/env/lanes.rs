@@ -1,7 +1,7 @@
 //! Blocks of 64 games, stored as one array a quantity, and bit masks that pick games out.
 
 use bytemuck::{NoUninit, Pod};
-use fearless_simd::{f32x16, i32x16, mask32x16, prelude::*};
+use fearless_simd::{f32x16, i32x16, mask8x64, mask32x16, prelude::*, u8x64};
 use std::ops::Range;
 
 /// Games in a block: one for each bit of a mask.
@@ -55,6 +55,33 @@ pub fn nonzero<S: Simd, T: NoUninit>(simd: S, values: &Lanes<T>, len: usize) -> 
     mask & first(len)
 }
 
+/// A mask as one flag a lane.
+#[inline(always)]
+pub fn spell<S: Simd>(simd: S, mask: u64, flags: &mut [bool]) {
+    let bytes =
+        mask8x64::from_bitmask(simd, mask).select(u8x64::splat(simd, 1), u8x64::splat(simd, 0));
+    for (flag, &byte) in flags.iter_mut().zip(bytes.as_array()) {
+        *flag = byte != 0;
+    }
+}
+
+/// Appends `first` plus each lane of a mask. It goes in fours, since a loop that ends at the last
+/// lane is mispredicted for nearly every mask.
+#[inline(always)]
+pub fn append(mut mask: u64, first: usize, indices: &mut Vec<usize>) {
+    let len = indices.len() + mask.count_ones() as usize;
+    loop {
+        indices.extend(std::array::from_fn::<_, 4, _>(|_| {
+            let lane = mask.trailing_zeros() as usize;
+            mask &= mask.wrapping_sub(1);
+            first + lane
+        }));
+        if mask == 0 {
+            return indices.truncate(len);
+        }
+    }
+}
+
 /// The lanes of a mask, in order.
 #[inline(always)]
 pub fn each(mut mask: u64) -> impl Iterator<Item = usize> {
@@ -67,20 +94,16 @@ pub fn each(mut mask: u64) -> impl Iterator<Item = usize> {
     })
 }
 
-/// Eight quantities of a group, as one row a game.
+/// Eight quantities of a group, as one row a game, two rows to a vector.
 #[inline(always)]
-pub fn rows_of<S: Simd>(mut vectors: [f32x16<S>; 8]) -> [[f32; 8]; GROUP] {
+pub fn rows_of<S: Simd>(mut vectors: [f32x16<S>; 8]) -> [f32x16<S>; 8] {
     for _ in 0..3 {
         let before = vectors;
         for pair in 0..4 {
             (vectors[2 * pair], vectors[2 * pair + 1]) = before[pair].interleave(before[pair + 4]);
         }
     }
-    let mut rows = [[0.0; 8]; GROUP];
-    for (two_rows, vector) in rows.as_flattened_mut().as_chunks_mut().0.iter_mut().zip(vectors) {
-        vector.store_array(two_rows);
-    }
-    rows
+    vectors
 }
 
 /// A group's rows of eight, as one vector a column.

@@ -1,7 +1,9 @@
 //! Hints for batches that do not fit the cache. They change no result.
 
+use fearless_simd::Simd;
 #[cfg(target_arch = "x86_64")]
-use std::arch::x86_64::{_MM_HINT_T1, _mm_loadu_ps, _mm_prefetch, _mm_sfence, _mm_stream_ps};
+use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch, _mm_sfence, _mm256_loadu_ps, _mm256_stream_ps};
+use std::mem::MaybeUninit;
 
 const LINE_BYTES: usize = 64;
 
@@ -19,29 +21,81 @@ pub fn prefetch(start: *const u8, len: usize) {
     }
 }
 
-/// Writes floats past the cache, so that they do not push the games out of it.
-pub struct Stream<'a>(&'a mut [f32]);
+/// Starts loading a value, which may straddle cache lines.
+#[inline(always)]
+pub fn prefetch_all<T>(value: &T) {
+    let start = std::ptr::from_ref(value).cast::<u8>();
+    prefetch(start, size_of::<T>());
+    if size_of::<T>() > align_of::<T>() && align_of::<T>() < LINE_BYTES {
+        prefetch(start.wrapping_add(size_of::<T>() - 1), 1);
+    }
+}
 
-impl<'a> Stream<'a> {
-    /// The stream must be dropped, not forgotten, before `target` is read.
+/// Asks for huge pages, as NumPy does, so that a large batch fits the processor's page cache.
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+pub fn prefer_huge_pages<T>(memory: &mut [MaybeUninit<T>]) {
+    #[cfg(target_os = "linux")]
+    {
+        const HUGE_PAGE_BYTES: usize = 2 << 20;
+        let start = memory.as_mut_ptr().cast::<u8>();
+        let skipped = start.addr().wrapping_neg() % HUGE_PAGE_BYTES;
+        let len = size_of_val(memory).saturating_sub(skipped) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
+        if len > 0 {
+            // SAFETY: the pages lie within `memory`, and this advice changes no contents. If it
+            // is refused, ordinary pages do.
+            unsafe { libc::madvise(start.add(skipped).cast(), len, libc::MADV_HUGEPAGE) };
+        }
+    }
+}
+
+/// Hands out a buffer piece by piece. If it streams, each piece is staged and then written past
+/// the cache, so that it does not push the games out.
+pub struct Rows<'a> {
+    rest: &'a mut [f32],
+    /// Empty unless it streams.
+    staging: Vec<f32>,
+    staged: std::ops::Range<usize>,
+}
+
+impl<'a> Rows<'a> {
+    /// `piece` is the most floats that are asked for at once.
     #[inline(always)]
-    pub fn new(target: &'a mut [f32]) -> Self {
-        Self(target)
+    pub fn new(buffer: &'a mut [f32], piece: usize, streams: bool) -> Self {
+        let staging = if streams { vec![0.0; piece + LINE_BYTES] } else { Vec::new() };
+        let start = staging.as_ptr().addr().wrapping_neg() % LINE_BYTES / size_of::<f32>();
+        Self { rest: buffer, staging, staged: start..start }
     }
 
-    /// Writes the next floats.
+    /// Where to write the next floats, unless the buffer has no room for them.
     #[inline(always)]
-    pub fn write(&mut self, values: &[f32]) {
-        let (target, rest) = std::mem::take(&mut self.0).split_at_mut(values.len());
-        self.0 = rest;
+    pub fn next(&mut self, len: usize) -> Option<&mut [f32]> {
+        if self.staging.is_empty() {
+            return self.rest.split_off_mut(..len);
+        }
+        self.staged.end = self.staged.start + len;
+        Some(&mut self.staging[self.staged.clone()])
+    }
+
+    /// Follows each piece.
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+    pub fn commit<S: Simd>(&mut self, simd: S) {
+        if self.staging.is_empty() {
+            return;
+        }
+        let values = &self.staging[self.staged.clone()];
+        let Some(target) = self.rest.split_off_mut(..values.len()) else { return };
         #[cfg(target_arch = "x86_64")]
-        if target.as_ptr().addr().is_multiple_of(16) && values.len().is_multiple_of(4) {
+        if simd.level().as_avx2().is_some()
+            && target.as_ptr().addr().is_multiple_of(32)
+            && values.len().is_multiple_of(8)
+        {
             for (to, from) in
-                target.as_chunks_mut::<4>().0.iter_mut().zip(values.as_chunks::<4>().0)
+                target.as_chunks_mut::<8>().0.iter_mut().zip(values.as_chunks::<8>().0)
             {
-                // SAFETY: both hold four floats, and `to` is aligned to 16 bytes. Nothing can read
-                // `to` until the stream is dropped, which fences.
-                unsafe { _mm_stream_ps(to.as_mut_ptr(), _mm_loadu_ps(from.as_ptr())) };
+                // SAFETY: the processor has AVX, both hold eight floats, and `to` is aligned to
+                // 32 bytes. It stays borrowed until this is dropped, which fences.
+                unsafe { _mm256_stream_ps(to.as_mut_ptr(), _mm256_loadu_ps(from.as_ptr())) };
             }
             return;
         }
@@ -50,13 +104,15 @@ impl<'a> Stream<'a> {
 }
 
 #[cfg(target_arch = "x86_64")]
-impl Drop for Stream<'_> {
+impl Drop for Rows<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        #[allow(unused_unsafe, reason = "older compilers require it")]
-        // SAFETY: every x86-64 has SSE.
-        unsafe {
-            _mm_sfence();
+        if !self.staging.is_empty() {
+            #[allow(unused_unsafe, reason = "older compilers require it")]
+            // SAFETY: every x86-64 has SSE.
+            unsafe {
+                _mm_sfence();
+            }
         }
     }
 }

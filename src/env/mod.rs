@@ -16,7 +16,7 @@ mod vanished;
 mod workers;
 mod world;
 
-pub use batch::{Batch, ChickView, Ending, MAX_GAMES, Reset};
+pub use batch::{Batch, ChickView, Ending, MAX_GAMES, Reset, Which};
 pub use block::Marks;
 pub(crate) use levels::check_level;
 pub use levels::{FIRST_TEST_LEVEL, LevelSource, MAX_LEVEL};

@@ -114,8 +114,8 @@ impl<W: World> Batch<W> {
         indices.iter().try_for_each(|&index| self.check_index(index))?;
         let mut sorted = indices.to_vec();
         sorted.sort_unstable();
-        if let Some(pair) = sorted.windows(2).find(|pair| pair[0] == pair[1]) {
-            return Err(Error::Invalid(format!("indices holds game {} twice", pair[0])));
+        if let Some(&[twice, _]) = sorted.windows(2).find(|pair| pair[0] == pair[1]) {
+            return Err(Error::Invalid(format!("indices holds game {twice} twice")));
         }
         if indices.len() < self.len() { self.check_begun() } else { Ok(()) }
     }

@@ -3,17 +3,19 @@
 use fearless_simd::{Simd, dispatch};
 
 use super::block::{Block, Marks};
-use super::lanes::{GROUP, LANES};
-use super::memory::Stream;
+use super::lanes::{self, GROUP, LANES};
+use super::memory::Rows;
 use super::{Batch, Game, LevelSource, World};
 use crate::error::{Error, Result, ensure};
 
 /// With fewer games each, waking a thread costs more than it saves.
-const GAMES_PER_THREAD: usize = 4096;
+const GAMES_PER_THREAD: usize = 6144;
 /// Threads hand work over in runs of this many games.
 const TASK: usize = 8 * LANES;
-/// Observations of more bytes than this would push the games out of the last-level cache.
-const STREAMED_BYTES: usize = 6 << 20;
+/// More games than this do not stay in a core's own cache from step to step.
+const PREFETCHED_GAMES: usize = 8192;
+/// More than this, of games and of two steps' observations, does not stay in the shared cache.
+const STREAMED_BYTES: usize = 20 << 20;
 
 /// What a step does with a game whose episode is over.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -44,7 +46,7 @@ impl<W: World> Batch<W> {
         let count = self.game.world.action_count();
         ensure!(largest < count, "action {largest} is not from 0 to {}", count - 1);
         if finished == Finished::Refuse
-            && let Some(index) = self.finished().next()
+            && let Some(index) = self.first_finished()
         {
             let which = if self.len() == 1 { String::new() } else { format!(" of game {index}") };
             return Err(Error::ResetNeeded(format!("the episode{which} is over: call reset()")));
@@ -68,10 +70,15 @@ impl<W: World> Batch<W> {
             "the output does not have one entry or row for each of {len} games"
         );
         let rows = observations.unwrap_or_default();
-        let streamed = size_of_val(rows) > STREAMED_BYTES;
-        let (game, simd) = (&self.game, self.simd);
-        let restart = (finished == Finished::Restart).then_some(&self.levels);
-        let run = |task: Task<W>| dispatch!(simd, simd => task.run(simd, game, restart, streamed));
+        let plan = Plan {
+            game: &self.game,
+            levels: &self.levels,
+            restarts: finished == Finished::Restart,
+            prefetches: len >= PREFETCHED_GAMES,
+            streams: size_of_val(&*self.blocks) + 2 * size_of_val(rows) > STREAMED_BYTES,
+        };
+        let simd = self.simd;
+        let run = |task: Task<W>| dispatch!(simd, simd => task.run(simd, &plan));
         if len <= TASK {
             run(Task { blocks: &mut self.blocks, actions, rows, marks });
             return Ok(());
@@ -84,9 +91,14 @@ impl<W: World> Batch<W> {
             rows: rows.next().unwrap_or_default(),
             marks,
         });
-        // Turning round at each step starts on the games that are still in the cache.
-        self.backward ^= true;
-        self.workers.for_each(len / GAMES_PER_THREAD, tasks.collect(), self.backward, run);
+        let (mut tasks, threads): (Vec<_>, _) = (tasks.collect(), len / GAMES_PER_THREAD);
+        // Turning round at each step starts on the games that are still in the cache. Among
+        // threads it would pass games to and fro between their caches.
+        self.backward ^= self.workers.threads_for(threads) == 1;
+        if self.backward {
+            tasks.reverse();
+        }
+        self.workers.for_each(threads, tasks, run);
         Ok(())
     }
 
@@ -109,33 +121,40 @@ impl<W: World> Batch<W> {
     }
 }
 
+/// What all tasks of a step share.
+struct Plan<'a, W: World> {
+    game: &'a Game<W>,
+    levels: &'a LevelSource,
+    restarts: bool,
+    /// Whether the games are too many for a core's own cache.
+    prefetches: bool,
+    streams: bool,
+}
+
 impl<W: World> Task<'_, W> {
+    /// Each block is completed only after the next is begun, by when its memory has arrived.
     #[inline(always)]
-    fn run<S: Simd>(
-        mut self,
-        simd: S,
-        game: &Game<W>,
-        restart: Option<&LevelSource>,
-        streamed: bool,
-    ) {
-        let width = game.world.observation_len();
-        let mut staging = vec![0.0; if streamed { GROUP * width } else { 0 }];
-        let (streamed_rows, mut rows) =
-            if streamed { (self.rows, &mut [][..]) } else { (&mut [][..], self.rows) };
-        let mut stream = streamed.then(|| Stream::new(streamed_rows));
-        let inputs = self.blocks.iter_mut().zip(self.actions.chunks(LANES));
-        for ((block, actions), marks) in inputs.zip(self.marks.chunks(LANES)) {
-            block.step(simd, game, restart, actions, marks);
-            for first in (0..block.len).step_by(GROUP) {
-                let lanes = first..block.len.min(first + GROUP);
-                let floats = lanes.len() * width;
-                let target =
-                    if streamed { staging.get_mut(..floats) } else { rows.split_off_mut(..floats) };
-                let Some(target) = target else { break };
-                game.world.observe(simd, &block.games, lanes, target);
-                if let Some(stream) = &mut stream {
-                    block.prefetch_next(first / GROUP, LANES / GROUP);
-                    stream.write(target);
+    fn run<S: Simd>(mut self, simd: S, plan: &Plan<W>) {
+        let world = &plan.game.world;
+        let mut rows = Rows::new(self.rows, GROUP * world.observation_len(), plan.streams);
+        let mut inputs = self.actions.chunks(LANES).zip(self.marks.chunks(LANES));
+        for number in 0..=self.blocks.len() {
+            if let Some((actions, marks)) = inputs.next() {
+                self.blocks[number].step(simd, plan.game, plan.restarts, actions, marks);
+                if plan.prefetches {
+                    self.blocks[number].prefetch(world);
+                }
+            }
+            let Some(block) = self.blocks.get_mut(number.wrapping_sub(1)) else { continue };
+            block.settle(world, plan.levels);
+            for group in lanes::groups(block.len) {
+                if plan.prefetches {
+                    block.prefetch_ahead(group, LANES / GROUP);
+                }
+                let lanes = group * GROUP..block.len.min((group + 1) * GROUP);
+                if let Some(target) = rows.next(lanes.len() * world.observation_len()) {
+                    world.observe(simd, &block.games, lanes, target);
+                    rows.commit(simd);
                 }
             }
         }

@@ -66,18 +66,10 @@ impl Workers {
     ///
     /// Each thread starts on its own run of tasks, the same at every call so that they stay in its
     /// cache, and then takes from the far end of the others. A late thread thus delays no task.
-    /// `backward` reverses the order within each run.
-    pub fn for_each<T: Send>(
-        &mut self,
-        wanted: usize,
-        tasks: Vec<T>,
-        backward: bool,
-        work: impl Fn(T) + Sync,
-    ) {
+    pub fn for_each<T: Send>(&mut self, wanted: usize, tasks: Vec<T>, work: impl Fn(T) + Sync) {
         let threads = self.threads_for(wanted.min(tasks.len()));
         match self.pool(threads - 1) {
-            Some(pool) => share(pool, threads, tasks, backward, &work),
-            None if backward => tasks.into_iter().rev().for_each(work),
+            Some(pool) => share(pool, threads, tasks, &work),
             None => tasks.into_iter().for_each(work),
         }
     }
@@ -104,13 +96,7 @@ impl Workers {
     }
 }
 
-fn share<T: Send>(
-    pool: &ThreadPool,
-    threads: usize,
-    tasks: Vec<T>,
-    backward: bool,
-    work: &(impl Fn(T) + Sync),
-) {
+fn share<T: Send>(pool: &ThreadPool, threads: usize, tasks: Vec<T>, work: &(impl Fn(T) + Sync)) {
     let run_len = tasks.len().div_ceil(threads);
     let mut tasks = tasks.into_iter();
     let runs: Vec<Mutex<VecDeque<T>>> =
@@ -121,7 +107,7 @@ fn share<T: Send>(
     };
     let drain = |home: usize| {
         for run in home..home + threads {
-            while let Some(task) = take(run, (run == home) != backward) {
+            while let Some(task) = take(run, run == home) {
                 work(task);
             }
         }

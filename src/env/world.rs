@@ -54,6 +54,10 @@ pub trait World: Clone + Send + Sync + 'static {
     fn start(&self, games: &mut Self::Games, lane: usize, level: u64, rules: &Self::Rules);
     /// Plays one step.
     fn advance<S: Simd>(&self, simd: S, games: &mut Self::Games, step: Step<Self::Rules>);
+    /// Starts loading what `settle` will touch, and what `start` will for the `restarting` lanes.
+    fn prefetch(&self, _games: &Self::Games, _restarting: u64, _rules: &Lanes<Arc<Self::Rules>>) {}
+    /// The part of a step that reads cold memory, which the driver runs a little later.
+    fn settle(&self, _games: &mut Self::Games, _rules: &Lanes<Arc<Self::Rules>>) {}
     /// Writes the observations of `lanes`, one after another.
     fn observe<S: Simd>(&self, simd: S, games: &Self::Games, lanes: Range<usize>, out: &mut [f32]);
 

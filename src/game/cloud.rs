@@ -102,6 +102,13 @@ impl<N: Int> Cloud<N> {
     /// After the chick has come down on it: gone, unless it is white.
     #[inline(always)]
     pub fn touched(self) -> Self {
-        Self(self.0 & !(Cloud::flag(Kind::Gray) | Cloud::flag(Kind::Storm)))
+        self.touched_if(!self.0.never())
+    }
+
+    /// The same, where `flag` holds. As a mask it visibly keeps the place, so no use of that waits.
+    #[inline(always)]
+    pub fn touched_if(self, flag: N::Flag) -> Self {
+        let frail = Cloud::flag(Kind::Gray) | Cloud::flag(Kind::Storm);
+        Self(self.0 & self.0.constant(!0).unless(flag, self.0.constant(!frail)))
     }
 }

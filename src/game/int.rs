@@ -12,6 +12,7 @@ pub trait Int:
     + Add<i32, Output = Self>
     + Sub<i32, Output = Self>
     + Mul<i32, Output = Self>
+    + BitAnd<Output = Self>
     + BitAnd<i32, Output = Self>
     + Shr<u32, Output = Self>
 {

@@ -112,27 +112,37 @@ impl Generator {
         let altitude_px = self.altitude_px + floor_px;
         let ramp = 3 * FULL_DIFFICULTY_PX + 7 * altitude_px.min(FULL_DIFFICULTY_PX);
 
-        if altitude_px >= FIRST_STORM_PX && !self.is_pending(floor_px) {
+        // The call stands twice so that the compiler drops the storm's part from the first rows.
+        if altitude_px < FIRST_STORM_PX {
+            return self.place_row(layout, altitude_px, ramp, false);
+        }
+        if !self.is_pending(floor_px) {
             let mut draws = Draws(self.rng.next_u64());
             let top_px = floor_px + layout.lowest_storm_px + draws.between(0, STORM_SPREAD_PX);
             let offset_px = draws.between(-layout.storm_offset_px, layout.storm_offset_px);
             let storm = Cloud::new(Kind::Storm, wrap(self.white.x() + offset_px), top_px);
             self.storm = select(layout.storm_chance.happens(draws, ramp), storm, self.storm);
         }
+        self.place_row(layout, altitude_px, ramp, true)
+    }
 
+    #[inline(always)]
+    fn place_row(&mut self, layout: &Layout, altitude_px: i32, ramp: i32, stormy: bool) -> Row {
+        let floor_px = self.white.top_px();
         let mut draws = Draws(self.rng.next_u64());
-        let widest = layout.min_gap_px + 30 + (altitude_px as u32 / (12 * METRE_PX as u32)) as i32;
-        let gap_px = draws.between(layout.min_gap_px, widest.min(layout.max_gap_px));
-        let keeps_clear = self.is_pending(floor_px + gap_px);
+        let spare_px = (30 + altitude_px as u32 / (12 * METRE_PX as u32)) as i32;
+        let gap_px = layout.min_gap_px
+            + draws.between(0, spare_px.min(layout.max_gap_px - layout.min_gap_px));
+        let keeps_clear = stormy && self.is_pending(floor_px + gap_px);
         let leftmost = select(keeps_clear, self.storm.x() + layout.clearance_px, 0);
         let room = BOARD_WIDTH_PX - select(keeps_clear, 2 * layout.clearance_px, 1);
         let x = leftmost + draws.between(0, room);
-        let x = select(x < BOARD_WIDTH_PX, x, x - BOARD_WIDTH_PX);
+        let x = select(stormy && x >= BOARD_WIDTH_PX, x - BOARD_WIDTH_PX, x);
         self.white = Cloud::new(Kind::White, x, floor_px + gap_px);
 
         let top_px = floor_px + draws.between(GRAY_MARGIN_PX, gap_px - GRAY_MARGIN_PX);
         let gray = Cloud::new(Kind::Gray, draws.between(0, BOARD_WIDTH_PX - 1), top_px);
-        let holds_storm = ((self.storm.top_px() - floor_px - 1) as u32) < gap_px as u32;
+        let holds_storm = stormy && ((self.storm.top_px() - floor_px - 1) as u32) < gap_px as u32;
         Row {
             has_between: holds_storm | layout.gray_chance.happens(draws, ramp),
             between: select(holds_storm, self.storm, gray),

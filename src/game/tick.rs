@@ -108,7 +108,7 @@ pub fn land<N: Int>(
             & comes_down_on(cloud.top(), from_y, chick.y);
         let stops = touches & cloud.launches();
         chick.y = chick.y.unless(stops, cloud.top());
-        cloud.0 = cloud.0.unless(touches, cloud.touched().0);
+        *cloud = cloud.touched_if(touches);
         landed = landed | stops;
     }
     landed

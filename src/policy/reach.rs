@@ -42,7 +42,7 @@ pub struct Reach<const WORDS: usize> {
 /// How many spots the ring has.
 pub fn spot_count(physics: Physics, ticks: i32) -> usize {
     let step_px = physics.stride_px * ticks;
-    (1..).take_while(|steps| steps * step_px % BOARD_WIDTH_PX != 0).count() + 1
+    (1..BOARD_WIDTH_PX).take_while(|steps| steps * step_px % BOARD_WIDTH_PX != 0).count() + 1
 }
 
 /// Evaluates `$body` with `$words` as a constant that is large enough for `$count` spots.

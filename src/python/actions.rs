@@ -114,19 +114,25 @@ where
     T: Copy + Default + BitOr<Output = T> + Into<u64>,
 {
     let mut all_bits = T::default();
-    dispatch!(simd, _ => {
-        // The same loop twice: with a constant stride it vectorises.
-        macro_rules! copy {
-            ($stride:expr) => {
-                for (index, out) in out.iter_mut().enumerate() {
-                    // SAFETY: by the caller's promise.
-                    let value = unsafe { data.offset(index as isize * $stride).cast::<T>().read_unaligned() };
-                    all_bits = all_bits | value;
-                    *out = value.into() as u8;
-                }
-            };
-        }
-        if stride == size_of::<T>() as isize { copy!(size_of::<T>() as isize) } else { copy!(stride) }
-        all_bits.into() <= 0xff && out.iter().fold(0, |largest, &action| action.max(largest)) < count
-    })
+    if stride == size_of::<T>() as isize && data.cast::<T>().is_aligned() {
+        // SAFETY: by the caller's promise, and they are aligned and adjacent.
+        let values = unsafe { std::slice::from_raw_parts(data.cast::<T>(), out.len()) };
+        return dispatch!(simd, _ => {
+            let all_bits = values.iter().fold(T::default(), |all, &value| all | value);
+            out.iter_mut().zip(values).for_each(|(out, &value)| *out = value.into() as u8);
+            are_below(count, all_bits.into(), out)
+        });
+    }
+    for (index, out) in out.iter_mut().enumerate() {
+        // SAFETY: by the caller's promise.
+        let value = unsafe { data.offset(index as isize * stride).cast::<T>().read_unaligned() };
+        all_bits = all_bits | value;
+        *out = value.into() as u8;
+    }
+    are_below(count, all_bits.into(), out)
+}
+
+#[inline(always)]
+fn are_below(count: u8, all_bits: u64, low_bytes: &[u8]) -> bool {
+    all_bits <= 0xff && low_bytes.iter().fold(0, |largest, &action| action.max(largest)) < count
 }

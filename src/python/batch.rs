@@ -6,14 +6,16 @@ use pyo3::types::{PyBytes, PyDict, PyList};
 use pyo3::{IntoPyObjectExt, intern};
 use std::sync::Mutex;
 
-use super::arrays::Recycler;
+use super::arrays::{Blank, Recycler};
 use super::convert::{exclusive, natural, optional_natural, rule_changes};
 use super::eyes::Eyes;
 use super::game::PyGame;
 use super::info::Infos;
+use super::seeds::Seeds;
 use super::{Either, actions, either};
 use crate::env::{
-    Batch, ChickView, Finished, LevelSource, Marks, Reset, Sky, Tiles, Workers, World, usable_cores,
+    Batch, ChickView, Finished, LevelSource, Marks, Reset, Sky, Tiles, Which, Workers, World,
+    usable_cores,
 };
 use crate::error::{ensure, try_with_capacity};
 use crate::game::RuleSet;
@@ -46,38 +48,6 @@ pub struct PyBatch {
     same_step: bool,
 }
 
-/// Seeds as a caller gives them.
-enum Seeds {
-    Spread(u64),
-    Each(Vec<Option<u64>>),
-}
-
-impl Seeds {
-    fn new(seed: &Bound<PyAny>, single: bool, count: usize) -> PyResult<Self> {
-        if let Ok(list) = seed.cast::<PyList>()
-            && !single
-        {
-            ensure!(list.len() == count, "seed must hold {count} seeds, not {}", list.len());
-            return list
-                .iter()
-                .map(|seed| optional_natural("seed", &seed))
-                .collect::<PyResult<_>>()
-                .map(Self::Each);
-        }
-        Ok(match optional_natural("seed", seed)? {
-            Some(seed) if !single => Self::Spread(seed),
-            seed => Self::Each(vec![seed]),
-        })
-    }
-
-    fn get(&self, index: usize) -> Option<u64> {
-        match self {
-            Self::Spread(seed) => Reset::spread(*seed, index).seed,
-            Self::Each(seeds) => seeds.get(index).copied().flatten(),
-        }
-    }
-}
-
 fn listed(indices: Option<PyReadonlyArray1<u64>>, len: usize) -> Vec<usize> {
     match indices {
         Some(indices) => indices.as_array().iter().map(|&index| index as usize).collect(),
@@ -85,13 +55,8 @@ fn listed(indices: Option<PyReadonlyArray1<u64>>, len: usize) -> Vec<usize> {
     }
 }
 
-type Step<'py> = (
-    Bound<'py, PyAny>,
-    Bound<'py, PyAny>,
-    Bound<'py, PyAny>,
-    Bound<'py, PyAny>,
-    Bound<'py, PyDict>,
-);
+type Step<'py, Reward = Bound<'py, PyAny>, Flag = Bound<'py, PyAny>> =
+    (Bound<'py, PyAny>, Reward, Flag, Flag, Bound<'py, PyDict>);
 
 impl PyBatch {
     fn step_all<'py, W: World>(
@@ -116,11 +81,13 @@ impl PyBatch {
                 .map(|()| rows.draw(batch))
         })?;
         let info = PyDict::new(py);
-        if self.same_step && batch.finished().next().is_some() {
+        if self.same_step && batch.first_finished().is_some() {
             outputs.infos.add_finals(&info, batch, |index| view.copy_row(py, index))?;
             view.fill(py, |mut rows| {
+                let mut finished = Vec::new();
+                batch.list(Which::Finished, &mut finished);
                 batch.restart_finished();
-                for index in batch.started().collect::<Vec<_>>() {
+                for index in finished {
                     rows.observe(batch, index..index + 1);
                 }
             });
@@ -236,10 +203,7 @@ impl PyBatch {
     }
 
     /// The step of a single environment.
-    fn step_one<'py>(
-        &self,
-        action: &Bound<'py, PyAny>,
-    ) -> PyResult<(Bound<'py, PyAny>, f64, bool, bool, Bound<'py, PyDict>)> {
+    fn step_one<'py>(&self, action: &Bound<'py, PyAny>) -> PyResult<Step<'py, f64, bool>> {
         let (py, action) = (action.py(), actions::one(action, self.action_count)?);
         let State { batch, outputs } = &mut *exclusive(&self.state)?;
         let (mut view, info) = (outputs.eyes.view(py)?, PyDict::new(py));
@@ -344,7 +308,7 @@ impl PyBatch {
     fn chicks<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         let state = exclusive(&self.state)?;
         either!(&state.batch, batch => batch.check_begun())?;
-        let mut table = super::arrays::Blank::new(py, &[self.len, 4])?;
+        let mut table = Blank::new(py, &[self.len, 4])?;
         for (index, row) in table.values().as_chunks_mut().0.iter_mut().enumerate() {
             let ChickView { x, y, vy, best } = either!(&state.batch, batch => batch.chick(index));
             *row = [x, y, vy, best];

@@ -116,7 +116,7 @@ impl Rows<'_> {
     pub fn observe(&mut self, batch: &mut Batch<impl World>, games: std::ops::Range<usize>) {
         match self {
             Self::Floats(floats, width) => {
-                batch.observe(games.start, &mut floats[games.start * *width..games.end * *width])
+                batch.observe(games.start, &mut floats[games.start * *width..games.end * *width]);
             }
             Self::Pixels(frames, camera) => {
                 let len = camera.frame_len();

@@ -62,6 +62,7 @@ impl PyGame {
     }
 }
 
+type Solved = (f64, Vec<u8>, Option<bool>);
 type Listing<'py> =
     (Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<u8>>);
 
@@ -162,17 +163,12 @@ impl PyGame {
     }
 
     /// For each level: the height, the actions, and on a map whether they reach the goal.
-    fn solve(
-        &self,
-        py: Python,
-        levels: Vec<u64>,
-        num_threads: usize,
-    ) -> PyResult<Vec<(f64, Vec<u8>, Option<bool>)>> {
+    fn solve(&self, py: Python, levels: Vec<u64>, num_threads: usize) -> PyResult<Vec<Solved>> {
         let mut workers = Workers::new(num_threads)?;
         interruptible(py, |stop| {
             let mut solutions = vec![Err(Error::Stopped); levels.len()];
             let tasks = levels.into_iter().zip(&mut solutions).collect();
-            workers.for_each(usize::MAX, tasks, false, |(level, solution)| {
+            workers.for_each(usize::MAX, tasks, |(level, solution)| {
                 *solution = match &self.game {
                     Either::Sky(game) => {
                         solve(game, level, stop).map(|best| (best.height, best.actions, None))

@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 
 use super::arrays::Recycler;
-use crate::env::{Batch, World};
+use crate::env::{Batch, Which, World};
 
 struct Column<T> {
     values: Recycler<T>,
@@ -76,12 +76,12 @@ impl Infos {
     ) -> PyResult<()> {
         self.games.clear();
         if with_endings {
-            batch.ended().for_each(|index| self.games.push(index));
+            batch.list(Which::Ended, &mut self.games);
         }
         if !self.games.is_empty() {
             self.add_endings(info, batch)?;
         }
-        batch.started().for_each(|index| self.games.push(index));
+        batch.list(Which::Started, &mut self.games);
         if self.games.is_empty() {
             return Ok(());
         }
@@ -97,10 +97,7 @@ impl Infos {
     ) -> PyResult<()> {
         let py = info.py();
         self.games.clear();
-        self.games.extend(batch.finished());
-        if self.games.is_empty() {
-            return Ok(());
-        }
+        batch.list(Which::Finished, &mut self.games);
         let final_info = PyDict::new(py);
         self.add_endings(&final_info, batch)?;
         self.final_level

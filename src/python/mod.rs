@@ -12,6 +12,7 @@ mod info;
 mod interrupt;
 mod mlp;
 mod rollout;
+mod seeds;
 
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyTypeError, PyValueError};
 use pyo3::prelude::*;

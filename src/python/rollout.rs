@@ -11,9 +11,10 @@ use super::game::PyGame;
 use super::interrupt::interruptible;
 use super::mlp::PyMlp;
 use super::{Either, actions, either};
-use crate::env::{Ending, Sky, Tiles, Workers, World};
+use crate::env::{Ending, Sky, Tiles, Which, Workers, World};
 use crate::error::ensure;
 use crate::policy::{self, Greedy, MlpPolicy, Policy, Random, Turn, expert};
+use crate::render::Camera;
 use crate::rollout::{self, Episode, Rollout};
 
 /// The height, steps and outcome of each episode.
@@ -196,7 +197,11 @@ impl PyRollout {
     fn started<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         let state = exclusive(&self.state)?;
         let mut mask = Blank::new(py, &[state.actions.len()])?;
-        either!(&state.rollout, rollout => rollout.batch().started().for_each(|row| mask.values()[row] = true));
+        let mut rows = Vec::new();
+        either!(&state.rollout, rollout => rollout.batch().list(Which::Started, &mut rows));
+        for row in rows {
+            mask.values()[row] = true;
+        }
         Ok(mask.finish())
     }
 
@@ -222,9 +227,9 @@ impl PyRollout {
 
     /// The canvas of the first row.
     fn render<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        let mut canvas = Blank::new(py, &crate::render::Camera::CANVAS_SHAPE)?;
+        let mut canvas = Blank::new(py, &Camera::CANVAS_SHAPE)?;
         either!(&mut exclusive(&self.state)?.rollout, rollout => {
-            crate::render::Camera::canvas().shoot(rollout.batch_mut(), 0, canvas.values());
+            Camera::canvas().shoot(rollout.batch_mut(), 0, canvas.values());
         });
         Ok(canvas.finish())
     }

@@ -14,10 +14,12 @@ use crate::game::motion::{BOARD_WIDTH_PX, CHICK_SIZE_PX, HALF_BOARD_PX, wrap};
 const CANVAS_WIDTH: usize = BOARD_WIDTH_PX as usize;
 const CANVAS_HEIGHT: usize = 2 * HALF_BOARD_PX as usize;
 
+/// No sprite that starts further than this above the canvas reaches into it.
+const MARGIN_PX: i32 = 64;
 /// A frame costs about as much as this many more bytes would.
 const FRAME_OVERHEAD_BYTES: usize = 12 << 10;
 /// With less work each, waking a thread costs more than it saves.
-const BYTES_PER_THREAD: usize = 1 << 20;
+const BYTES_PER_THREAD: usize = 7 << 18;
 const BYTES_PER_TASK: usize = 128 << 10;
 
 /// What a pixel holds.
@@ -55,6 +57,10 @@ impl Lens {
 pub struct Camera {
     lens: Lens,
     shows_height: bool,
+    /// For each canvas column, the first byte of its cell in a row, and its phase.
+    columns: Vec<(u16, u16)>,
+    /// For each canvas row from the margin above on, its cell and its phase.
+    rows: Vec<(i16, u16)>,
     backdrop: Backdrop,
     sprites: Sprites,
 }
@@ -65,7 +71,20 @@ impl Camera {
 
     fn build(height: usize, width: usize, colour: Colour, shows_height: bool) -> Self {
         let lens = Lens { across: Axis::new(width), down: Axis::new(height), colour };
-        Self { lens, shows_height, backdrop: Backdrop::new(&lens), sprites: Sprites::new() }
+        let columns = (0..BOARD_WIDTH_PX).map(|x| lens.across.place(x));
+        let columns = columns
+            .map(|(cell, phase)| ((cell as usize % width * colour.channels()) as u16, phase as u16))
+            .collect();
+        let rows = (-MARGIN_PX..2 * HALF_BOARD_PX).map(|row| lens.down.place(row));
+        let rows = rows.map(|(cell, phase)| (cell as i16, phase as u16)).collect();
+        Self {
+            lens,
+            shows_height,
+            columns,
+            rows,
+            backdrop: Backdrop::new(&lens),
+            sprites: Sprites::new(),
+        }
     }
 
     /// The camera for people: full size, with the height written in a corner.
@@ -119,19 +138,14 @@ impl Camera {
         let mut workers = std::mem::replace(&mut batch.workers, Workers::NONE);
         let per_task = BYTES_PER_TASK.div_ceil(cost);
         let tasks = (first..).step_by(per_task).zip(frames.chunks_mut(per_task * frame_len));
-        workers.for_each(
-            count * cost / BYTES_PER_THREAD,
-            tasks.collect(),
-            false,
-            |(first, frames)| {
-                let mut scene = Scene::default();
-                scene.props.reserve(32);
-                for (index, frame) in (first..).zip(frames.chunks_exact_mut(frame_len)) {
-                    batch.describe(index, &mut scene);
-                    dispatch!(batch.simd, simd => self.draw(simd, &scene, frame));
-                }
-            },
-        );
+        workers.for_each(count * cost / BYTES_PER_THREAD, tasks.collect(), |(first, frames)| {
+            let mut scene = Scene::default();
+            scene.props.reserve(32);
+            for (index, frame) in (first..).zip(frames.chunks_exact_mut(frame_len)) {
+                batch.describe(index, &mut scene);
+                dispatch!(batch.simd, simd => self.draw(simd, &scene, frame));
+            }
+        });
         batch.workers = workers;
     }
 
@@ -158,11 +172,21 @@ impl Camera {
     /// Draws a thing with its centre at `x` and its top in canvas row `top_row`.
     #[inline(always)]
     fn stamp<S: Simd>(&self, simd: S, frame: &mut [u8], sprite: &Sprite, x: i32, top_row: i32) {
-        let Lens { across, down, colour } = self.lens;
-        let (column, phase_across) = across.place(wrap(x + sprite.offset.0));
-        let (row, phase_down) = down.place(top_row + sprite.offset.1);
-        let planes = sprite.planes(phase_across * down.phases as usize + phase_down);
-        let left = if column == across.cells { 0 } else { column as usize * colour.channels() };
-        blit(simd, frame, self.lens.line(), down.cells as usize, planes, row, left);
+        let (left, across) = self.columns[wrap(x + sprite.offset.0) as usize];
+        let Some(&(row, down)) = self.rows.get((top_row + sprite.offset.1 + MARGIN_PX) as usize)
+        else {
+            return;
+        };
+        let planes =
+            sprite.planes(usize::from(across) * self.lens.down.phases as usize + usize::from(down));
+        blit(
+            simd,
+            frame,
+            self.lens.line(),
+            self.lens.down.cells as usize,
+            planes,
+            row.into(),
+            left.into(),
+        );
     }
 }

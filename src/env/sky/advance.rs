@@ -3,16 +3,29 @@
 //! Most chicks meet nothing in a step, and fly in closed form. A vector pass *selects* the rest,
 //! and the one `tick` decides what happens to them.
 
-use fearless_simd::{mask32x16, prelude::*};
+use fearless_simd::prelude::*;
+use std::sync::Arc;
 
 use super::Skies;
 use super::stack::{BOTTOM, WINDOW};
 use crate::env::lanes::{self, GROUP, LANES, Lanes, Vector, bits, load, store};
+use crate::env::memory;
 use crate::env::world::Step;
 use crate::game::int::Int;
 use crate::game::motion::{HALF_BOARD_PX, PX, distance, wrap};
 use crate::game::tick::{STORM_DEPTH, TOLERANCE, has_fallen};
 use crate::game::{Chick, Cloud, Outcome, Physics, Rules};
+
+/// The games whose stack must be visited before they are observed.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Due {
+    /// The window has moved.
+    look: u64,
+    /// The board needs more rows.
+    grow: u64,
+    /// The window is too small to tell where the chick is, or which storm it sees.
+    search: u64,
+}
 
 /// What the first pass hands on.
 struct Notes<S: Simd> {
@@ -45,19 +58,40 @@ impl Skies {
         while notes.busy != 0 {
             notes.busy = self.tick_together(simd, notes.busy, &notes.clouds, &mut step);
         }
-        let (mut moved, mut unusual) = (0, 0);
+        self.due = Due::default();
         for group in lanes::groups(step.len) {
             let rises = load(simd, &self.chicks.best, group) - load(simd, step.rises, group);
             store(rises, step.rises, group);
-            let flags = self.follow(simd, group, &notes.tops[group]);
-            moved |= bits(flags.0, group);
-            unusual |= bits(flags.1, group);
+            self.follow(simd, group, &notes.tops[group], lanes::first(step.len));
         }
-        for lane in lanes::each(moved & lanes::first(step.len)) {
+    }
+
+    /// Starts loading what [`Skies::settle`] will touch, and the games that will restart.
+    #[inline(always)]
+    pub(super) fn prefetch(&self, restarting: u64, rules: &Lanes<Arc<Rules>>) {
+        for lane in lanes::each(self.due.look) {
+            let cursor = self.cursor[lane] as usize;
+            let slots = self.stacks[lane].0.as_ptr();
+            memory::prefetch(slots.wrapping_add(cursor).wrapping_sub(BOTTOM).cast(), 1);
+            memory::prefetch(slots.wrapping_add(cursor + WINDOW).cast(), 1);
+        }
+        for lane in lanes::each(self.due.grow | restarting) {
+            memory::prefetch_all(&self.stacks[lane]);
+            memory::prefetch_all(&self.growth[lane]);
+            memory::prefetch_all(&rules[lane]);
+        }
+    }
+
+    /// Does what the step left due.
+    #[inline(always)]
+    pub(super) fn settle(&mut self, rules: &Lanes<Arc<Rules>>) {
+        for lane in lanes::each(self.due.grow) {
+            self.grow(lane, rules[lane].layout());
+        }
+        for lane in lanes::each(self.due.look | self.due.grow) {
             self.look(lane);
         }
-        for lane in lanes::each(unusual & lanes::first(step.len)) {
-            self.grow(lane, step.rules[lane].layout());
+        for lane in lanes::each(self.due.search) {
             self.relocate(lane);
         }
     }
@@ -76,6 +110,7 @@ impl Skies {
 
         let (mut met, mut any) = (chick.x.constant(Cloud::FAR_ABOVE.0), chick.x.never());
         let mut several = sweep.low.at_most(tops[0]) | tops[BOTTOM + 1].at_most(sweep.high);
+        #[allow(clippy::range_plus_one, reason = "a loop over an inclusive range is not unrolled")]
         for column in 1..BOTTOM + 1 {
             let swept = sweep.low.at_most(tops[column]) & tops[column].at_most(sweep.high);
             let meets = swept & sweep.is_near(Cloud(window[column]));
@@ -98,15 +133,9 @@ impl Skies {
         self.chicks.set_group(group, chick.unless(playing & !eventful, sweep.end));
     }
 
-    /// Moves a group's cursors. Flags the games whose cursor moved, and those that need more than
-    /// a new look: more rows, or a search beyond the window.
+    /// Moves a group's cursors, and notes what is then due in the `present` lanes.
     #[inline(always)]
-    fn follow<S: Simd>(
-        &mut self,
-        simd: S,
-        group: usize,
-        tops: &[Vector<S>; WINDOW],
-    ) -> (mask32x16<S>, mask32x16<S>) {
+    fn follow<S: Simd>(&mut self, simd: S, group: usize, tops: &[Vector<S>; WINDOW], present: u64) {
         let Chick { y, best, .. } = self.chicks.group(simd, group);
         let mut passed = y.constant(BOTTOM as i32);
         for &top in tops {
@@ -118,7 +147,10 @@ impl Skies {
         let storm = Cloud(load(simd, &self.storm, group));
         let storm_may_be_unseen = storm.top().below(bottom) | y.below(bottom) & moved;
         let short = load(simd, &self.ceiling, group).below(best + HALF_BOARD_PX * PX);
-        (moved, passed.abs().simd_eq(BOTTOM as i32) | storm_may_be_unseen | short)
+        let left_window = passed.abs().simd_eq(BOTTOM as i32);
+        self.due.look |= bits(moved, group) & present;
+        self.due.grow |= bits(short, group) & present;
+        self.due.search |= bits(left_window | storm_may_be_unseen, group) & present;
     }
 }
 

@@ -8,6 +8,7 @@ mod stack;
 
 use fearless_simd::Simd;
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::chicks::{Chicks, Pose};
 use super::lanes::{LANES, Lanes};
@@ -41,6 +42,7 @@ pub struct Skies {
     storm_slots: Lanes<u64>,
     /// A copy of the eight clouds round the cursor, so that most steps leave the stack cold.
     windows: Lanes<[Cloud; WINDOW]>,
+    due: advance::Due,
     stacks: Lanes<Stack>,
     growth: Lanes<Growth>,
 }
@@ -88,6 +90,7 @@ impl World for Sky {
             cursor: [stack::BOTTOM as u32; LANES],
             storm: [Cloud::FAR_ABOVE; LANES],
             storm_slots: [0; LANES],
+            due: advance::Due::default(),
             windows: [[Cloud::FAR_ABOVE; WINDOW]; LANES],
             stacks: [Stack::EMPTY; LANES],
             growth: std::array::from_fn(|_| growth.clone()),
@@ -103,6 +106,16 @@ impl World for Sky {
     #[inline(always)]
     fn advance<S: Simd>(&self, simd: S, games: &mut Skies, step: Step<Rules>) {
         games.advance(simd, step);
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, games: &Skies, restarting: u64, rules: &Lanes<Arc<Rules>>) {
+        games.prefetch(restarting, rules);
+    }
+
+    #[inline(always)]
+    fn settle(&self, games: &mut Skies, rules: &Lanes<Arc<Rules>>) {
+        games.settle(rules);
     }
 
     #[inline(always)]

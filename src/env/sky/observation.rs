@@ -1,6 +1,6 @@
 //! The 48 floats that describe the chick and the clouds near it, and the way back from them.
 
-use fearless_simd::{f32x16, i32x8, i32x16, prelude::*};
+use fearless_simd::{f32x16, i32x16, mask32x16, prelude::*};
 use std::ops::Range;
 
 use super::Skies;
@@ -25,23 +25,28 @@ impl Skies {
     pub(super) fn observe<S: Simd>(&self, simd: S, lanes: Range<usize>, out: &mut [f32]) {
         let rows = out.as_chunks_mut::<LEN>().0;
         for group in lanes.start / GROUP..lanes.end.div_ceil(GROUP).min(LANES / GROUP) {
-            let first = group * GROUP;
-            let heads = self.heads(simd, group);
-            for pair in (lanes.start.max(first) & !1..lanes.end.min(first + GROUP)).step_by(2) {
-                let columns = self.columns(simd, pair);
-                for half in 0..2 {
-                    let lane = pair + half;
-                    if let Some(row) = rows.get_mut(lane.wrapping_sub(lanes.start)) {
-                        write_row(row, &heads[lane % GROUP], &columns, half);
-                    }
+            let (first, heads) = (group * GROUP, self.heads(simd, group));
+            if let Some(whole) = rows
+                .get_mut(first.wrapping_sub(lanes.start)..)
+                .and_then(|rows| rows.first_chunk_mut::<GROUP>())
+            {
+                for (pair, [left, right]) in whole.as_chunks_mut().0.iter_mut().enumerate() {
+                    let vectors = self.pair(simd, first + 2 * pair, heads[pair]);
+                    write_row(left, &vectors, false);
+                    write_row(right, &vectors, true);
                 }
+                continue;
+            }
+            for lane in lanes.start.max(first)..lanes.end.min(first + GROUP) {
+                let vectors = self.pair(simd, lane & !1, heads[lane % GROUP / 2]);
+                write_row(&mut rows[lane - lanes.start], &vectors, lane % 2 == 1);
             }
         }
     }
 
-    /// The floats before the columns, for each game of a group.
+    /// The floats before the columns, for each two games of a group.
     #[inline(always)]
-    fn heads<S: Simd>(&self, simd: S, group: usize) -> [[f32; HEAD]; GROUP] {
+    fn heads<S: Simd>(&self, simd: S, group: usize) -> [f32x16<S>; GROUP / 2] {
         let (chick, storm) =
             (self.chicks.group(simd, group), Cloud(load(simd, &self.storm, group)));
         let [speed, depth, steer, x] = self.chicks.observe(simd, group);
@@ -59,9 +64,9 @@ impl Skies {
         ])
     }
 
-    /// The five rows of cloud columns for two games at once: `pair` and the next.
+    /// The six rows of eight floats for two games at once: `pair` and the next.
     #[inline(always)]
-    fn columns<S: Simd>(&self, simd: S, pair: usize) -> [f32x16<S>; 5] {
+    fn pair<S: Simd>(&self, simd: S, pair: usize, heads: f32x16<S>) -> [f32x16<S>; 6] {
         let (y, best) = (both(simd, &self.chicks.y, pair), both(simd, &self.chicks.best, pair));
         let chick = Chick { x: both(simd, &self.chicks.x, pair), y, v: y, best };
         let (zero, one) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, 1.0));
@@ -70,6 +75,7 @@ impl Skies {
         let on_board = chick.board_holds(clouds.top());
         let visible = on_board & clouds.is_present();
         [
+            heads,
             visible.select(fraction(offset(chick.x, clouds.x()), DX_RANGE_PX), zero),
             visible.select(ratio(clouds.top() - y, DY_RANGE), zero),
             (on_board & clouds.is(Kind::White)).select(one, zero),
@@ -82,20 +88,15 @@ impl Skies {
 /// Two lanes' values, each spread over its half of a vector.
 #[inline(always)]
 fn both<S: Simd>(simd: S, values: &Lanes<i32>, pair: usize) -> i32x16<S> {
-    i32x8::splat(simd, values[pair]).combine(i32x8::splat(simd, values[pair + 1]))
+    let (left, right) = (i32x16::splat(simd, values[pair]), i32x16::splat(simd, values[pair + 1]));
+    mask32x16::from_bitmask(simd, 0xff).select(left, right)
 }
 
 #[inline(always)]
-fn write_row<S: Simd>(
-    row: &mut [f32; LEN],
-    head: &[f32; HEAD],
-    pair: &[f32x16<S>; 5],
-    half: usize,
-) {
-    row[..HEAD].copy_from_slice(head);
-    for (columns, vector) in row[HEAD..].as_chunks_mut().0.iter_mut().zip(pair) {
-        let (left, right) = vector.split();
-        if half == 0 { left } else { right }.store_array(columns);
+fn write_row<S: Simd>(row: &mut [f32; LEN], pair: &[f32x16<S>; 6], second: bool) {
+    for (floats, [a, b]) in row.as_chunks_mut().0.iter_mut().zip(pair.as_chunks().0) {
+        let (a, b) = (a.split(), b.split());
+        if second { a.1.combine(b.1) } else { a.0.combine(b.0) }.store_array(floats);
     }
 }
 

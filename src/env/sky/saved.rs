@@ -128,11 +128,11 @@ impl Saved {
 
     /// The storm that is pending above the last row counts too.
     fn check_storms(&self, layout: &Layout) -> Result<()> {
-        let (storm_x, storm_px) = self.last_storm;
+        let (centre, storm_px) = self.last_storm;
         let ceiling_px = self.clouds[self.clouds.len() - 1].top_px;
         let highest_px = ceiling_px + layout.lowest_storm_px + STORM_SPREAD_PX;
         ensure!(
-            (0..BOARD_WIDTH_PX).contains(&storm_x)
+            (0..BOARD_WIDTH_PX).contains(&centre)
                 && (-STORM_HEADROOM_PX..=highest_px).contains(&storm_px)
                 && self.of_kind(Kind::Storm).all(|storm| storm.top_px <= storm_px),
             "its last storm is out of range"
@@ -140,10 +140,10 @@ impl Saved {
         let pending = (storm_px > ceiling_px).then_some(self.last_storm);
         let mut previous_px = i32::MIN;
         for (x, top_px) in self.of_kind(Kind::Storm).map(|c| (c.x, c.top_px)).chain(pending) {
-            let hung_from_px = top_px - layout.lowest_storm_px;
-            ensure!(hung_from_px - STORM_HEADROOM_PX >= previous_px, "its storms are too close");
+            let host_px = top_px - layout.lowest_storm_px;
+            ensure!(host_px - STORM_HEADROOM_PX >= previous_px, "its storms are too close");
             let blocked = self.of_kind(Kind::White).any(|white| {
-                (hung_from_px + 1..top_px + STORM_HEADROOM_PX).contains(&white.top_px)
+                (host_px + 1..top_px + STORM_HEADROOM_PX).contains(&white.top_px)
                     && distance(white.x, x) < layout.clearance_px
             });
             ensure!(!blocked, "a white cloud is within a storm's clearance");

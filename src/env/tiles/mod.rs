@@ -129,7 +129,7 @@ impl World for Tiles {
             let stage = self.stage(level, games.chicks.physics(lane));
             let (outcome, shift_px) =
                 climber.step(stage, step.actions[lane], step.ticks, |cloud| {
-                    vanished.push(cloud, clock)
+                    vanished.push(cloud, clock);
                 });
             if shift_px > 0 {
                 vanished.lower(shift_px);

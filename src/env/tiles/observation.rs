@@ -6,13 +6,13 @@ use std::ops::Range;
 use super::{Climbs, Tiles};
 use crate::env::lanes::GROUP;
 use crate::game::motion::PX;
-use crate::game::tiles::{COLUMNS, Role, TILE_PX, TILES};
+use crate::game::tiles::{COLUMNS, Role, Row, TILE_PX, TILES, row_at};
 
-/// Floats in an observation.
-pub const LEN: usize = HEAD + (ROWS_ABOVE + 1 + ROWS_BELOW) as usize * ROW_LEN;
+/// Floats in an observation: the head, the chick's column one-hot, and the window.
+pub const LEN: usize = HEAD + COLUMNS + ROWS * ROW_LEN;
 const HEAD: usize = 8;
 const ROWS_ABOVE: i32 = 6;
-const ROWS_BELOW: i32 = 4;
+const ROWS: usize = 11;
 const ROW_LEN: usize = TILES.len() * COLUMNS;
 const TILE: i32 = TILE_PX * PX;
 
@@ -32,36 +32,48 @@ impl Tiles {
             }
             let (climber, map) = (games.climber(lane), self.map(games, lane));
             let (chick, member) = (climber.chick, lane % GROUP);
-            out[..HEAD].copy_from_slice(&[
+            let head = [
                 shared[0][member],
                 shared[1][member],
                 (climber.origin_row as f32 / map.rows().end as f32).min(1.0),
                 shared[2][member],
                 shared[3][member],
                 (chick.x % TILE_PX - TILE_PX / 2) as f32 / (TILE_PX / 2) as f32,
-                chick.y.rem_euclid(TILE) as f32 / TILE as f32,
+                (chick.y - row_at(chick.y) * TILE) as f32 / TILE as f32,
                 f32::from(u8::from(climber.standing)),
-            ]);
-            let leftmost = ((chick.x / TILE_PX) as usize + COLUMNS - COLUMNS / 2) % COLUMNS;
-            let top_row = chick.y.div_euclid(TILE) + ROWS_ABOVE;
-            for (below, floats) in (0..).zip(out[HEAD..].as_chunks_mut::<ROW_LEN>().0) {
-                let mut row = climber.row(map, top_row - below);
-                if !chick.board_holds((top_row - below + 1) * TILE) {
-                    row = row.without(row.columns(|role| matches!(role, Role::Cloud(_))));
-                }
-                spell(simd, row.turned(leftmost).0, floats);
+            ];
+            let column = (chick.x / TILE_PX) as usize;
+            let leftmost = (column + COLUMNS - COLUMNS / 2) % COLUMNS;
+            let mut bits = [0; LEN / 8 + 8];
+            // The bits that do not fill a byte yet wait in a register.
+            let (mut waiting, mut written) = (1 << (HEAD + column), 0);
+            let top_row = row_at(chick.y) + ROWS_ABOVE;
+            let rows = map.run::<ROWS>(climber.origin_row + top_row + 1 - ROWS as i32);
+            for below in 0..ROWS {
+                let first = HEAD + COLUMNS + below * ROW_LEN;
+                let number = top_row - below as i32;
+                let unseen = if chick.board_holds((number + 1) * TILE) { 0 } else { u64::MAX };
+                let clouds = Row::planes(|role| matches!(role, Role::Cloud(_)));
+                let row =
+                    Row(climber.left_of(rows[ROWS - 1 - below], number).0 & !(unseen & clouds));
+                waiting |= row.turned(leftmost).0 << (first - 8 * written);
+                bits[written..written + 8].copy_from_slice(&waiting.to_le_bytes());
+                let whole = (first + ROW_LEN) / 8 - written;
+                (waiting, written) = (waiting >> (8 * whole), written + whole);
             }
+            spell(simd, &bits, out);
+            out[..HEAD].copy_from_slice(&head);
         }
     }
 }
 
-/// Writes each bit as 0 or 1. The last vector overlaps the one before.
+/// Writes each bit as 0 or 1.
 #[inline(always)]
-fn spell<S: Simd>(simd: S, bits: u64, floats: &mut [f32; ROW_LEN]) {
+fn spell<S: Simd>(simd: S, bits: &[u8], floats: &mut [f32; LEN]) {
+    const { assert!(LEN.is_multiple_of(16) && HEAD + COLUMNS + ROW_LEN < 64) };
     let (zero, one) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, 1.0));
-    for vector in 0..ROW_LEN.div_ceil(16) {
-        let first = (16 * vector).min(ROW_LEN - 16);
-        let flags = mask32x16::from_bitmask(simd, bits >> first & 0xffff);
-        flags.select(one, zero).store_slice(&mut floats[first..first + 16]);
+    for (floats, &pair) in floats.as_chunks_mut().0.iter_mut().zip(bits.as_chunks().0) {
+        let flags = mask32x16::from_bitmask(simd, u16::from_le_bytes(pair).into());
+        flags.select(one, zero).store_array(floats);
     }
 }

@@ -7,7 +7,7 @@ use crate::env::chicks::Pose;
 use crate::env::vanished::Vanished;
 use crate::error::{Result, ensure};
 use crate::game::motion::{HALF_BOARD_PX, PX};
-use crate::game::tiles::{Climber, GONE_ROWS, Map, Role, TILE_PX};
+use crate::game::tiles::{Climber, GONE_ROWS, Map, Role, TILE_PX, row_at};
 use crate::game::{Kind, Outcome, Physics};
 
 /// The map itself is not saved, only what tells it from others.
@@ -61,7 +61,7 @@ impl Saved {
         let climber = self.climber();
         ensure!(!climber.touches(map, Role::Solid), "the chick is inside a solid tile");
         let Climber { chick, standing, .. } = climber;
-        let below = map.row(self.origin_row + chick.y.div_euclid(TILE_PX * PX) - 1);
+        let below = map.row(self.origin_row + row_at(chick.y) - 1);
         let bears = |role| matches!(role, Role::Solid | Role::Cloud(Kind::White));
         ensure!(
             !standing

@@ -4,6 +4,7 @@
 //! column or row, and nothing is tunnelled through.
 
 use serde::{Deserialize, Serialize};
+use std::hint::select_unpredictable as select;
 
 use super::{COLUMNS, Map, Role, Row, TILE_PX};
 use crate::game::motion::{CHICK_SIZE_PX, FOOT_OFFSET_PX, PX, wrap};
@@ -12,6 +13,8 @@ use crate::game::{Chick, Cloud, Kind, Physics};
 
 /// How many rows, from the origin's down, remember their gone tiles: all that can be on the board.
 pub const GONE_ROWS: usize = 10;
+/// A step's longest fall, its highest launch and the chick's own height span no more.
+const MOST_ROWS_IN_A_STEP: usize = 9;
 const TILE: i32 = TILE_PX * PX;
 const CHICK_HEIGHT: i32 = CHICK_SIZE_PX * PX;
 
@@ -30,8 +33,10 @@ pub struct Climber {
 
 /// The row, from the origin's, that holds a height.
 #[inline(always)]
-fn row_at(y: i32) -> i32 {
-    y.div_euclid(TILE)
+pub(crate) fn row_at(y: i32) -> i32 {
+    // Unsigned division rounds down, and is the cheaper kind.
+    const LIFT: i32 = 32;
+    ((y + LIFT * TILE) as u32 / TILE as u32) as i32 - LIFT
 }
 
 /// The column that holds an `x`, which may be off the board's edge.
@@ -60,8 +65,13 @@ impl Climber {
     /// The tiles that are left in a row, counted from the origin's.
     #[inline(always)]
     pub fn row(&self, map: &Map, row: i32) -> Row {
-        let gone = self.gone.get(-row as usize).copied().unwrap_or(0);
-        map.row(self.origin_row + row).without(gone)
+        self.left_of(map.row(self.origin_row + row), row)
+    }
+
+    /// What is left of `tiles`, which are the map's in that row.
+    #[inline(always)]
+    pub fn left_of(&self, tiles: Row, row: i32) -> Row {
+        tiles.without(self.gone.get(-row as usize).copied().unwrap_or(0))
     }
 
     /// Whether the chick overlaps a tile of this role.
@@ -85,12 +95,18 @@ impl Climber {
         mut went: impl FnMut(Cloud),
     ) -> (Outcome, i32) {
         let (mut outcome, mut shift_px) = (Outcome::Playing, 0);
+        let steer = action % 3 - 1;
+        let nearby = self.nearby(map, physics, steer, ticks);
         for _ in 0..ticks {
             if self.standing && action >= 3 {
                 self.chick.v = physics.launch;
             }
             let mut went = |cloud: Cloud| went(cloud.lowered(-shift_px));
-            outcome = self.tick(map, physics, auto_jump, action % 3 - 1, &mut went);
+            outcome = if nearby.0 == 0 && !self.standing {
+                tick::tick(&mut self.chick, physics, steer, &mut []).into()
+            } else {
+                self.tick((map, physics, auto_jump), nearby, steer, &mut went)
+            };
             if self.chick.best >= TILE {
                 self.raise_origin();
                 shift_px += TILE_PX;
@@ -100,6 +116,31 @@ impl Climber {
             }
         }
         (outcome, shift_px)
+    }
+
+    /// The tiles that could matter in a step, with all their rows laid over each other.
+    #[inline(always)]
+    fn nearby(&self, map: &Map, physics: Physics, steer: i32, ticks: i32) -> Row {
+        let (start, end) = (self.chick, self.chick.flown(physics, steer, ticks));
+        let leftmost = wrap(select(steer < 0, end.x, start.x) - FOOT_OFFSET_PX - 1);
+        let width_px = 2 * FOOT_OFFSET_PX + 1 + steer.abs() * physics.stride_px * ticks;
+        let count = (leftmost % TILE_PX + width_px) / TILE_PX + 1;
+        let columns = ((1u16 << count) - 1) << column_at(leftmost);
+        let within = |low: i32, high: i32| {
+            let lowest = row_at(low - 1);
+            let count = row_at(high + CHICK_HEIGHT) + 1 - lowest;
+            let rows = (0..).zip(map.run::<MOST_ROWS_IN_A_STEP>(self.origin_row + lowest));
+            let all = rows.fold(0, |all, (number, row)| all | select(number < count, row.0, 0));
+            Row(all).without(!(columns | columns >> COLUMNS) & 0x1ff)
+        };
+        let in_flight = within(start.y.min(end.y), start.y + ticks * start.v.max(0));
+        let passable = Row::planes(|role| matches!(role, Role::Cloud(Kind::White | Kind::Gray)));
+        if in_flight.0 & !select(end.v >= 0, passable, 0) == 0 && !self.standing {
+            return Row(0);
+        }
+        // Whatever it meets may stop it or launch it.
+        let fall = physics.rise(start.v.min(0), ticks);
+        within(start.y + fall, start.y + tick::TOLERANCE + ticks * physics.launch)
     }
 
     fn raise_origin(&mut self) {
@@ -113,16 +154,21 @@ impl Climber {
     #[inline(always)]
     fn tick(
         &mut self,
-        map: &Map,
-        physics: Physics,
-        auto_jump: bool,
+        (map, physics, auto_jump): (&Map, Physics, bool),
+        nearby: Row,
         steer: i32,
         went: &mut impl FnMut(Cloud),
     ) -> Outcome {
         let from_y = self.chick.y;
         let flown = self.chick.flown(physics, steer, 1);
-        self.walk(map, flown.x, steer);
-        let mut landed = self.rise_or_fall(map, flown);
+        let is_near = |role| nearby.0 & Row::planes(|other| other == role) != 0;
+        let mut landed = false;
+        if is_near(Role::Solid) {
+            self.walk(map, flown.x, steer);
+            landed = self.rise_or_fall(map, flown);
+        } else {
+            self.chick = flown;
+        }
 
         let (mut clouds, count) = self.clouds_near(map);
         let clouds = &mut clouds[..count];
@@ -140,7 +186,9 @@ impl Climber {
             self.chick.v = if self.standing { 0 } else { physics.launch };
         }
         match tick::judge(&mut self.chick, physics, clouds).into() {
-            Outcome::Playing if self.touches(map, Role::Goal) => Outcome::Goal,
+            Outcome::Playing if is_near(Role::Goal) && self.touches(map, Role::Goal) => {
+                Outcome::Goal
+            }
             outcome => outcome,
         }
     }
@@ -160,13 +208,15 @@ impl Climber {
     #[inline(always)]
     fn rise_or_fall(&mut self, map: &Map, flown: Chick) -> bool {
         let falling = flown.y < self.chick.y;
-        (self.chick.y, self.chick.v) = (flown.y, flown.v);
+        // Feet that come down exactly on a floor land there, as they do on a cloud.
+        self.chick.y = flown.y - i32::from(falling);
         if !self.touches(map, Role::Solid) {
+            (self.chick.y, self.chick.v) = (flown.y, flown.v);
             return false;
         }
         self.chick.v = 0;
         self.chick.y = if falling {
-            (row_at(flown.y) + 1) * TILE
+            (row_at(flown.y - 1) + 1) * TILE
         } else {
             row_at(flown.y + CHICK_HEIGHT - 1) * TILE - CHICK_HEIGHT
         };
@@ -199,7 +249,10 @@ impl Climber {
                     count += 1;
                 }
             }
-            clouds[first..count].sort_by_key(|cloud| (cloud.launches(), cloud.is(Kind::White)));
+            let rank = |cloud: Cloud| (cloud.launches(), cloud.is(Kind::White));
+            if count == first + 2 && rank(clouds[first]) > rank(clouds[first + 1]) {
+                clouds.swap(first, first + 1);
+            }
         }
         (clouds, count)
     }

@@ -5,6 +5,8 @@ use crate::error::{Error, Result, ensure};
 
 /// The most rows in a map.
 pub const MAX_ROWS: usize = 100_000;
+/// Empty rows below and above a map, so that a run of up to this many needs only one check.
+const PADDING: usize = 16;
 const EMPTY: char = '.';
 const START: char = '@';
 const ALL_COLUMNS: u64 = (1 << COLUMNS) - 1;
@@ -17,8 +19,16 @@ impl Row {
     /// The columns that hold a tile whose role passes the test.
     #[inline(always)]
     pub fn columns(self, test: impl Fn(Role) -> bool) -> u16 {
+        let bits = self.0 & Self::planes(test);
+        (0..TILES.len())
+            .fold(0, |all, plane| all | (bits >> (plane * COLUMNS) & ALL_COLUMNS) as u16)
+    }
+
+    /// Every bit of the types whose role passes the test.
+    #[inline(always)]
+    pub fn planes(test: impl Fn(Role) -> bool) -> u64 {
         let planes = TILES.iter().enumerate().filter(|(_, tile)| test(tile.role));
-        planes.fold(0, |all, (plane, _)| all | (self.0 >> (plane * COLUMNS) & ALL_COLUMNS) as u16)
+        planes.fold(0, |all, (plane, _)| all | ALL_COLUMNS << (plane * COLUMNS))
     }
 
     /// The role of the tile in a column.
@@ -52,7 +62,7 @@ impl Row {
 /// A grid of tiles with a start. Rows are numbered upward, from 0 at the start's.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Map {
-    /// From the bottom.
+    /// From the bottom, between two paddings.
     rows: Vec<Row>,
     start_row: i32,
     start_column: usize,
@@ -107,18 +117,29 @@ impl Map {
         let start_row = (rows.len() - 1 - from_top) as i32;
         let words = rows.iter().map(|row| row.0).chain([start_row as u64, start_column as u64]);
         let fingerprint = crc32fast::hash(&words.flat_map(u64::to_le_bytes).collect::<Vec<_>>());
+        let padding = [Row(0); PADDING];
+        let rows = [&padding, &rows[..], &padding].concat();
         Ok(Self { rows, start_row, start_column, fingerprint })
     }
 
     /// A row. Outside the map it is empty.
     #[inline(always)]
     pub fn row(&self, row: i32) -> Row {
-        self.rows.get((row + self.start_row) as usize).copied().unwrap_or_default()
+        self.run::<1>(row)[0]
+    }
+
+    /// `N` rows from `lowest` up.
+    #[inline(always)]
+    pub fn run<const N: usize>(&self, lowest: i32) -> [Row; N] {
+        const { assert!(N <= PADDING) };
+        // Below the padding the index wraps, and so is beyond it too.
+        let first = (lowest + self.start_row + PADDING as i32) as usize;
+        self.rows.get(first..).and_then(<[Row]>::first_chunk).copied().unwrap_or([Row(0); N])
     }
 
     /// The numbers of the map's rows.
     pub fn rows(&self) -> std::ops::Range<i32> {
-        -self.start_row..self.rows.len() as i32 - self.start_row
+        -self.start_row..(self.rows.len() - 2 * PADDING) as i32 - self.start_row
     }
 
     /// The start's column.

@@ -5,6 +5,7 @@ mod map;
 mod rules;
 mod table;
 
+pub(crate) use climber::row_at;
 pub use climber::{Climber, GONE_ROWS};
 pub use map::{MAX_ROWS, Map, Row};
 pub use rules::TileRules;

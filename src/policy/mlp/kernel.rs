@@ -10,6 +10,8 @@ const WIDTH: usize = 16;
 const PANEL: usize = 4;
 /// Rows that go through all layers together, while they are in the first-level cache.
 const ROWS_AT_ONCE: usize = 24;
+/// Beyond this, tanh is ±1 in 32 bits.
+const TANH_RANGE: f32 = 8.4;
 /// A last layer with this few outputs takes dot products, rather than fill a vector with padding.
 const FEW_OUTPUTS: usize = 8;
 
@@ -47,8 +49,8 @@ impl Dense {
         for (output, row) in weights.chunks(inputs).enumerate() {
             dense.biases[output / WIDTH].0[output % WIDTH] = biases[output];
             for (input, &weight) in row.iter().enumerate() {
-                let (line, lane) = dense.place(output, input);
-                dense.weights[line].0[lane] = weight;
+                let (vector, lane) = dense.place(output, input);
+                dense.weights[vector].0[lane] = weight;
             }
         }
         dense
@@ -82,19 +84,18 @@ impl Dense {
         self.outputs
     }
 
-    /// Computes `count` rows, which lie `stride` floats apart in both buffers.
+    /// Computes one row of `to` for each of `from`.
     #[inline(always)]
-    fn apply<S: Simd>(&self, simd: S, pass: Pass, count: usize, from: &[f32], to: &mut [f32]) {
-        let mut row = 0;
-        while row < count {
-            let (from, to) = (&from[row * pass.stride..], &mut to[row * pass.stride..]);
-            row += match count - row {
-                _ if self.by_dot_products => self.dot_products(simd, from, to),
+    fn apply<S: Simd>(&self, simd: S, pass: Pass, mut from: &[&[f32]], mut to: &mut [f32]) {
+        while !from.is_empty() {
+            let done = match from.len() {
+                _ if self.by_dot_products => self.dot_products(simd, pass, from, to),
                 6.. => self.rows::<S, 6>(simd, pass, from, to),
                 4.. => self.rows::<S, 4>(simd, pass, from, to),
                 2.. => self.rows::<S, 2>(simd, pass, from, to),
                 _ => self.rows::<S, 1>(simd, pass, from, to),
             };
+            (from, to) = (&from[done..], &mut to[done * pass.stride..]);
         }
     }
 
@@ -103,7 +104,7 @@ impl Dense {
         &self,
         simd: S,
         pass: Pass,
-        from: &[f32],
+        from: &[&[f32]],
         to: &mut [f32],
     ) -> usize {
         let mut vector = 0;
@@ -123,9 +124,9 @@ impl Dense {
     fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(
         &self,
         simd: S,
-        Pass { stride, activation }: Pass,
+        Pass { stride, floor }: Pass,
         vector: usize,
-        from: &[f32],
+        from: &[&[f32]],
         to: &mut [f32],
     ) {
         let first = vector / PANEL * PANEL;
@@ -133,10 +134,10 @@ impl Dense {
         let within = if VECTORS == PANEL { 0 } else { vector - first };
         let weights =
             self.weights[first * self.inputs..][..panel * self.inputs].chunks_exact(panel);
-        let mut rows = [from; ROWS];
+        let mut rows = [from[0]; ROWS];
         let mut sums = [[f32x16::splat(simd, 0.0); VECTORS]; ROWS];
         for row in 0..ROWS {
-            rows[row] = &from[row * stride..][..self.inputs];
+            rows[row] = &from[row][..self.inputs];
             for column in 0..VECTORS {
                 sums[row][column] = f32x16::load_array_ref(simd, &self.biases[vector + column].0);
             }
@@ -153,52 +154,61 @@ impl Dense {
         for row in 0..ROWS {
             let to = &mut to[row * stride + vector * WIDTH..][..VECTORS * WIDTH];
             for column in 0..VECTORS {
-                sums[row][column].store_slice(&mut to[column * WIDTH..][..WIDTH]);
-            }
-        }
-        for row in 0..ROWS {
-            for sums in to[row * stride + vector * WIDTH..][..VECTORS * WIDTH].as_chunks_mut().0 {
-                let vector = f32x16::load_array_ref(simd, sums);
-                match activation {
-                    Some(Activation::Tanh) => tanh(vector).store_array(sums),
-                    Some(Activation::Relu) => vector.max(0.0).store_array(sums),
-                    None => {}
-                }
+                sums[row][column].max(floor).store_slice(&mut to[column * WIDTH..][..WIDTH]);
             }
         }
     }
 
+    /// Takes eight rows, repeating the last if there are fewer, and folds their sums together.
     #[inline(always)]
-    fn dot_products<S: Simd>(&self, simd: S, from: &[f32], to: &mut [f32]) -> usize {
-        let rows = self.weights.chunks_exact(self.inputs.div_ceil(WIDTH));
-        for ((weights, score), bias) in rows.zip(to).zip(self.biases[0].0) {
-            let mut sum = f32x16::splat(simd, 0.0);
-            for (line, values) in weights.iter().zip(from.as_chunks().0) {
-                let values = f32x16::load_array_ref(simd, values);
-                sum = f32x16::load_array_ref(simd, &line.0).mul_add_precise(values, sum);
-            }
-            // Spelled out, since a library's reduction may add in any order.
-            let (low, high) = sum.split();
-            let (low, high) = (low + high).split();
-            let [a, b, c, d] = *(low + high);
-            *score = (a + c) + (b + d) + bias;
+    fn dot_products<S: Simd>(&self, simd: S, pass: Pass, from: &[&[f32]], to: &mut [f32]) -> usize {
+        const ROWS: usize = 8;
+        let (vectors, count) = (self.inputs.div_ceil(WIDTH), from.len().min(ROWS));
+        let mut rows: [&[[f32; WIDTH]]; ROWS] = [&[]; ROWS];
+        for row in 0..ROWS {
+            rows[row] = &from[row.min(count - 1)].as_chunks().0[..vectors];
         }
-        1
+        for (output, weights) in self.weights.chunks_exact(vectors).enumerate() {
+            let mut sums = [f32x16::splat(simd, 0.0); ROWS];
+            for vector in 0..vectors {
+                let weights = f32x16::load_array_ref(simd, &weights[vector].0);
+                for row in 0..ROWS {
+                    let values = f32x16::load_array_ref(simd, &rows[row][vector]);
+                    sums[row] = weights.mul_add_precise(values, sums[row]);
+                }
+            }
+            let low = fold(fold(sums[0], sums[1]), fold(sums[2], sums[3]));
+            let both = fold(low, fold(fold(sums[4], sums[5]), fold(sums[6], sums[7])));
+            let scores = fold(both, both) + self.biases[0].0[output];
+            for row in 0..ROWS {
+                to[row * pass.stride + output] = scores[row];
+            }
+        }
+        count
     }
+}
+
+/// Adds neighbouring lanes: those of `low` in the first half, and of `high` in the second.
+#[inline(always)]
+fn fold<S: Simd>(low: f32x16<S>, high: f32x16<S>) -> f32x16<S> {
+    let (even, odd) = low.deinterleave(high);
+    even + odd
 }
 
 #[derive(Clone, Copy)]
 struct Pass {
+    /// Floats from one row of the result to the next.
     stride: usize,
-    activation: Option<Activation>,
+    /// No sum is stored below this: ReLU, or the first half of tanh's clamp.
+    floor: f32,
 }
 
-/// A minimax fit of `x · P(x²) / Q(x²)` on the range in which the result is not yet ±1.
+/// A minimax fit of `x · P(x²) / Q(x²)` for an `x` that is at least `-TANH_RANGE`.
 #[inline(always)]
 fn tanh<S: Simd>(x: f32x16<S>) -> f32x16<S> {
     const P: [f32; 5] = [1.443_839e-8, 2.136_547_1e-5, 3.540_736_4e-3, 0.134_188_35, 1.0];
     const Q: [f32; 5] = [8.211_922_6e-7, 3.359_994_4e-4, 2.604_808e-2, 0.467_521_6, 1.0];
-    let x = x.min(8.4).max(-8.4);
+    let x = x.min(TANH_RANGE);
     let square = x * x;
     let (mut above, mut below) = (f32x16::splat(x.simd, P[0]), f32x16::splat(x.simd, Q[0]));
     for power in 1..5 {
@@ -226,20 +236,32 @@ pub fn forward<S: Simd>(
     let aligned = scratch.as_ptr().align_offset(64).min(WIDTH);
     let (mut from, mut to) = scratch[aligned..].split_at_mut(ROWS_AT_ONCE * stride);
     for (batch, rows) in rows.chunks(ROWS_AT_ONCE).enumerate() {
-        for (&row, padded) in rows.iter().zip(from.chunks_exact_mut(stride)) {
-            let (whole, rest) = inputs[row * width..][..width].as_chunks::<WIDTH>();
-            let padded = padded.as_chunks_mut::<WIDTH>().0;
-            for (to, from) in padded.iter_mut().zip(whole) {
-                f32x16::load_array_ref(simd, from).store_array(to);
-            }
-            if !rest.is_empty() {
-                padded[whole.len()] = [0.0; WIDTH];
-                padded[whole.len()][..rest.len()].copy_from_slice(rest);
-            }
-        }
         for (number, layer) in layers.iter().enumerate() {
-            let pass = Pass { stride, activation: (number < last).then_some(activation) };
-            layer.apply(simd, pass, rows.len(), from, to);
+            let mut sources: [&[f32]; ROWS_AT_ONCE] = [&[]; ROWS_AT_ONCE];
+            for ((source, &row), buffer) in
+                sources.iter_mut().zip(rows).zip(from.chunks_exact_mut(stride))
+            {
+                let input = &inputs[row * width..][..width];
+                if number == 0 && layer.by_dot_products {
+                    buffer.fill(0.0);
+                    buffer[..width].copy_from_slice(input);
+                }
+                *source = if number == 0 && !layer.by_dot_products { input } else { buffer };
+            }
+            let activation = (number < last).then_some(activation);
+            let floor = match activation {
+                Some(Activation::Tanh) => -TANH_RANGE,
+                Some(Activation::Relu) => 0.0,
+                None => f32::NEG_INFINITY,
+            };
+            layer.apply(simd, Pass { stride, floor }, &sources[..rows.len()], to);
+            if activation == Some(Activation::Tanh) {
+                for row in to.chunks_exact_mut(stride).take(rows.len()) {
+                    for sums in &mut row.as_chunks_mut().0[..layer.biases.len()] {
+                        tanh(f32x16::load_array_ref(simd, sums)).store_array(sums);
+                    }
+                }
+            }
             std::mem::swap(&mut from, &mut to);
         }
         for (position, scores) in from.chunks_exact(stride).take(rows.len()).enumerate() {

@@ -90,7 +90,9 @@ impl Mlp {
             let magnitudes = weights.iter().chain(biases).map(|value| value.abs().to_bits());
             let largest = f32::from_bits(magnitudes.fold(0, u32::max));
             ensure!(largest.is_finite(), "layer {number} holds NaN or infinite parameters");
-            bound = largest * (inputs as f32 * bound + 1.0);
+            let gains =
+                weights.chunks(inputs).map(|row| row.iter().map(|weight| weight.abs()).sum());
+            bound = gains.fold(0.0, f32::max) * bound + largest;
             ensure!(
                 bound <= LARGEST_SUM,
                 "layer {number} has parameters so large that it could overflow"
