@@ -2,6 +2,7 @@
 
 import os
 import random
+import sys
 import time
 from typing import Any
 
@@ -17,6 +18,7 @@ from cloudhop.envs.definition import Definition, resolve_id
 from cloudhop.policies import policy
 
 _WIDTH, _HEIGHT, _BAR, _GAP = 360, 600, 56, 6
+_DISPLAY_VARIABLES = "DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"
 _ENDINGS = {
     Outcome.FELL: "fell",
     Outcome.STORM: "struck",
@@ -97,11 +99,13 @@ def _open_display() -> Any:
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     pygame = require("pygame", "cloudhop play", "pygame-ce")
     advice = "no display to open a window on: set DISPLAY, or make a video with cloudhop record"
+    if sys.platform == "linux" and not any(map(os.environ.get, _DISPLAY_VARIABLES)):
+        raise OSError(advice)
     try:
         pygame.display.init()
     except pygame.error as error:
         raise OSError(f"{advice} ({error})") from None
-    # With no display, SDL falls back to a window that nobody can see.
+    # If the display does not answer, SDL falls back to a window that nobody can see.
     if (
         pygame.display.get_driver() in ("offscreen", "dummy")
         and "SDL_VIDEODRIVER" not in os.environ

@@ -9,11 +9,15 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from cloudhop import _checks
 from cloudhop.envs.base import Chick, Games
 from cloudhop.envs.definition import Definition
+
+# Larger spaces get read-only views of their bounds, which some libraries warn about.
+_COPIED_BOUNDS = 1 << 20
 
 Seeds = int | Sequence[int | None] | NDArray[np.integer] | None
 
@@ -159,9 +163,11 @@ def _listed(seed: Any) -> Any:
     return list(seed) if isinstance(seed, tuple | range) else seed
 
 
-def _repeated(space: Any, count: int) -> gym.spaces.Box:
+def _repeated(space: Any, count: int) -> Any:
     """Equals ``batch_space``, whose copies of the bounds take more memory than the games do."""
-    batched: gym.spaces.Box = copy.copy(space)
+    if count * space.low.size <= _COPIED_BOUNDS:
+        return batch_space(space, count)
+    batched = copy.copy(space)
     batched._shape = (count, *space.shape)
     for bound in ("low", "high", "bounded_below", "bounded_above"):
         setattr(batched, bound, np.broadcast_to(getattr(space, bound), batched.shape))

@@ -42,8 +42,8 @@ def statistics_of(model: Any, given: Statistics | bool | None) -> Statistics | N
     if given is None and hasattr(model, "get_vec_normalize_env"):
         given = frozen(model.get_vec_normalize_env())
         trace = model._last_original_obs
-        # Off-policy algorithms keep the trace with no wrapper too, and then it is the observation.
-        explained = model.get_env() is not None and np.array_equal(trace, model._last_obs)
+        # A model that has learnt in this process, as its logger shows, has the env it learnt on.
+        explained = model.get_env() is not None and hasattr(model, "_logger")
         if given is None and trace is not None and not explained:
             raise ValueError(
                 "it may have been trained under VecNormalize, whose statistics are not saved with "
