@@ -1,0 +1,125 @@
+"""Times every public call on one core, on small and large inputs."""
+
+import statistics
+from typing import Any
+
+from harness import Workload, rates, ratio
+
+ROUNDS = 5
+COUNTS = [1, 3, 100, 1000, 50_000, 1_000_000]
+OPTIONS: dict[str, dict[str, Any]] = {
+    "same-step autoreset": {"autoreset_mode": "SameStep"},
+    "no autoreset, masked resets": {"autoreset_mode": "Disabled"},
+    "`frame_skip=1`": {"frame_skip": 1},
+    "Hard": {"env_id": "CloudHopHard-v0"},
+    "sticky actions": {"repeat_action_probability": 0.25},
+    "16 sets of rules": {"mixed_rules": True},
+    "`uint8` actions": {"form": "uint8"},
+    "`int16` actions": {"form": "int16"},
+    "`int32` actions": {"form": "int32"},
+    "a list of actions": {"form": "list"},
+    "tiles": {"env_id": "CloudHopTiles-v0"},
+    "tiles, `auto_jump=False`": {"env_id": "CloudHopTiles-v0", "auto_jump": False},
+    "grayscale 84 × 84": {"obs_type": "grayscale"},
+}
+ENV_CALLS = [
+    "make_vec",
+    "reset",
+    "seeded reset",
+    "masked reset",
+    "get_state",
+    "set_state",
+    "set_rules",
+    "chick",
+    "pickle",
+    "deepcopy",
+]
+OTHERS = {
+    "`level`, 10 m": ("calls.level", {"up_to": 10}, "cloud"),
+    "`level`, 1,000 km": ("calls.level", {"up_to": 1e6}, "cloud"),
+    "SB3 adapter, 3 envs": ("steps.sb3", {"count": 3}, "step"),
+    "SB3 adapter, 5,000 envs": ("steps.sb3", {"count": 5000}, "step"),
+    "`random` with its table, 10 episodes": (
+        "calls.tabled",
+        {"policies": ["random"], "episodes": 10},
+        "episode",
+    ),
+    "`random` with its table, 1 M episodes": (
+        "calls.tabled",
+        {"policies": ["random"], "episodes": 10**6},
+        "episode",
+    ),
+    "`random` with its table, 10 M episodes": (
+        "calls.tabled",
+        {"policies": ["random"], "episodes": 10**7},
+        "episode",
+    ),
+    "`compare` of three built-ins, 1,000 levels": (
+        "calls.tabled",
+        {"policies": ["expert", "greedy", "ppo"], "episodes": 1000},
+        "level",
+    ),
+    "`solve(map='climb')`": ("calls.check", {"name": "climb"}, "call"),
+    "`import gymnasium`": ("calls.python", {"words": ["-c", "import gymnasium"]}, "call"),
+    "`import cloudhop`": ("calls.python", {"words": ["-c", "import cloudhop"]}, "call"),
+    "`cloudhop --help`": ("calls.python", {"words": ["-m", "cloudhop", "--help"]}, "call"),
+    "`cloudhop record expert`, 5 s as GIF": (
+        "calls.python",
+        {"words": ["-m", "cloudhop", "record", "expert", "--seconds=5", "-o", "a.gif"]},
+        "call",
+    ),
+}
+
+
+def duration(rate: list[float]) -> str:
+    seconds = 1 / statistics.median(rate)
+    size, unit = next(
+        pair
+        for pair in [(1, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns")]
+        if seconds >= 0.9995 * pair[0] or pair[1] == "ns"
+    )
+    return f"{seconds / size:.3g} {unit}"
+
+
+def header(*cells: str) -> None:
+    print("\n|", " | ".join(cells), "|\n|---" + "|--:" * (len(cells) - 1) + "|")
+
+
+def row(*cells: str) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def main() -> None:
+    header("time a game", *(f"{count:,}" for count in COUNTS))
+    row(
+        "`step`",
+        *(
+            duration(*rates([Workload("steps.vector", {"count": count})], ROUNDS))
+            for count in COUNTS
+        ),
+    )
+    for call in ENV_CALLS:
+        row(
+            f"`{call}`",
+            *(
+                duration(*rates([Workload("calls.on_envs", {"call": call, "count": count})], 1))
+                for count in COUNTS
+            ),
+        )
+
+    counts = [3, 1000, 50_000]
+    header("cost against the default step", *(f"{count:,}" for count in counts))
+    for label, options in OPTIONS.items():
+        pairs = (
+            [Workload("steps.vector", {"count": count} | extra) for extra in ({}, options)]
+            for count in counts
+        )
+        row(label, *(f"{ratio(*rates(pair, ROUNDS)):.2f}" for pair in pairs))
+
+    header("call", "time")
+    for label, (name, arguments, unit) in OTHERS.items():
+        row(label, f"{duration(*rates([Workload(name, arguments)], 1))} a {unit}")
+
+
+if __name__ == "__main__":
+    main()
