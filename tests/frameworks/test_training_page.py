@@ -1,0 +1,11 @@
+"""The manual's code that needs the frameworks."""
+
+import pytest
+
+from manual import HEAVY_PAGES, run_page
+
+
+@pytest.mark.parametrize("page", HEAVY_PAGES, ids=lambda page: page.name)
+def test_code_blocks(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run_page(page)

@@ -1,0 +1,97 @@
+//! Helpers that several tests share.
+
+use cloudhop::env::{Batch, Finished, Game, Marks, Reset, Settings, Sky, World};
+use cloudhop::game::random::{Draws, hash};
+use cloudhop::game::{RuleValues, Rules};
+use cloudhop::policy::{Policy, Turn};
+use fearless_simd::{Level, Simd};
+
+/// Valid rules from all over the allowed ranges, and often at their edges.
+pub fn random_rules(seed: u64) -> Rules {
+    let candidate = |attempt| {
+        let mut count = 0;
+        let mut draw = |low: i32, high: i32| {
+            count += 1;
+            let mut draws = Draws(hash(hash(seed, attempt), count));
+            [low, high].get(draws.below(8) as usize).copied().unwrap_or(draws.between(low, high))
+        };
+        let min_gap = draw(48, 120);
+        Rules::new(RuleValues {
+            gravity: draw(200, 6000),
+            jump_speed: draw(100, 2000),
+            steer_speed: 60 * draw(1, 22),
+            cloud_width: draw(2, 150),
+            min_gap,
+            max_gap: draw(min_gap, 300),
+            gray_chance: f64::from(draw(0, 10)) / 10.0,
+            storm_chance: f64::from(draw(0, 10)) / 10.0,
+            start_height: draw(0, 3000),
+        })
+    };
+    (0..1_000_000).find_map(|attempt| candidate(attempt).ok()).unwrap()
+}
+
+pub fn hard() -> Rules {
+    Rules::new(RuleValues::HARD).unwrap()
+}
+
+pub fn sky(rules: Rules, frame_skip: i64, time_limit: Option<f64>) -> Game<Sky> {
+    Game::new(Sky, rules, Settings::new(frame_skip, time_limit, 0.0).unwrap())
+}
+
+/// Every instruction set that this processor has.
+pub fn instruction_sets() -> Vec<Level> {
+    let best = Level::new();
+    #[allow(unused_mut, reason = "only x86 has more")]
+    let mut all = vec![Level::baseline(), best];
+    #[cfg(target_arch = "x86_64")]
+    all.extend(
+        best.as_sse4_2().map(Simd::level).into_iter().chain(best.as_avx2().map(Simd::level)),
+    );
+    all
+}
+
+/// A batch with its outputs.
+pub struct Games<W: World> {
+    pub batch: Batch<W>,
+    pub observations: Vec<f32>,
+    pub rewards: Vec<f64>,
+    pub terminated: Vec<bool>,
+    pub truncated: Vec<bool>,
+}
+
+impl<W: World> Games<W> {
+    pub fn new(game: &Game<W>, len: usize, reset: impl Fn(usize) -> Reset) -> Self {
+        let mut batch = Batch::new(game.clone(), len).unwrap();
+        batch.reset(|index| Some(reset(index))).unwrap();
+        let mut observations = vec![0.0; len * game.world.observation_len()];
+        batch.observe(0, &mut observations);
+        let (terminated, truncated) = (vec![false; len], vec![false; len]);
+        Self { batch, observations, rewards: vec![0.0; len], terminated, truncated }
+    }
+
+    pub fn on_level(game: &Game<W>, level: u64) -> Self {
+        Self::new(game, 1, |_| Reset { seed: Some(0), level: Some(level) })
+    }
+
+    pub fn step(&mut self, actions: &[u8], finished: Finished) {
+        let Self { batch, observations, rewards, terminated, truncated } = self;
+        let marks = Marks { rewards, terminated, truncated };
+        batch.step(actions, finished, Some(observations), marks).unwrap();
+    }
+
+    /// The policy's actions, with one in `slip` replaced by a random one.
+    pub fn actions(&self, policy: &dyn Policy, slip: u64, step: u64) -> Vec<u8> {
+        let rows: Vec<_> = (0..self.batch.len()).collect();
+        let noise: Vec<_> = rows.iter().map(|&row| hash(step, row as u64)).collect();
+        let mut actions = vec![0; rows.len()];
+        let turn = Turn { observations: &self.observations, rows: &rows, noise: &noise };
+        policy.act(&turn, &mut actions, &mut Vec::new());
+        for (action, word) in actions.iter_mut().zip(noise) {
+            if word % slip == 0 {
+                *action = Draws(word).below(3) as u8;
+            }
+        }
+        actions
+    }
+}

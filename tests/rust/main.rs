@@ -1,0 +1,11 @@
+//! Tests of the crate through its public interface, built as one program.
+
+mod common;
+mod driver;
+mod guarantee;
+mod maps;
+mod network;
+mod scripted;
+mod snapshots;
+mod solver;
+mod tile_moves;
