@@ -86,7 +86,7 @@ def print_gaps(folder: Path) -> None:
             label,
             span(trained.interval()),
             span(tested.interval()),
-            f"{trained.mean - tested.mean:,.0f}",
+            f"{trained.mean - tested.mean:z,.0f}",
         )
 
 

@@ -10,6 +10,7 @@ home = tempfile.TemporaryDirectory()
 Path(home.name, "ray_bootstrap_config.yaml").write_text("{}")
 os.environ |= {
     "HOME": home.name,
+    "GRPC_DNS_RESOLVER": "native",
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
 }

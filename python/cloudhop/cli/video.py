@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ from cloudhop._optional import require
 Frames = Iterator[NDArray[np.uint8]]
 # GIF counts in hundredths of a second, and viewers slow down any frame shorter than two.
 _SHORTEST_GIF_FRAME = 2
+_SKY_COLOURS = 60
 
 
 def writer_for(path: Path) -> Callable[[Path, Frames, int], None]:
@@ -27,14 +29,21 @@ def _write_gif(path: Path, frames: Frames, fps: int) -> None:
             due = round(100 * count / fps) - shown
             if due < _SHORTEST_GIF_FRAME:
                 continue
-            picture = image.fromarray(frame).quantize(
-                255, image.Quantize.MAXCOVERAGE, dither=image.Dither.NONE
-            )
+            picture = _indexed(image, frame)
             if not shown:
                 file.writelines(gif.getheader(picture.copy(), info={"loop": 0})[0])
             file.writelines(gif.getdata(picture, duration=10 * due, include_color_table=True))
             shown += due
         file.write(b";")
+
+
+def _indexed(image: Any, frame: NDArray[np.uint8]) -> Any:
+    """The sky's own colours get part of the palette, or it would flicker in wide bands."""
+    sky = np.median(frame[:, ::20], axis=1).astype(np.uint8)[:: len(frame) // _SKY_COLOURS]
+    picture, palette = image.fromarray(frame), image.new("P", (1, 1))
+    others = picture.quantize(256 - len(sky), image.Quantize.FASTOCTREE).getpalette()
+    palette.putpalette([*sky.ravel().tolist(), *others][: 3 * 256])
+    return picture.quantize(palette=palette, dither=image.Dither.NONE)
 
 
 def _write_mp4(path: Path, frames: Frames, fps: int) -> None:

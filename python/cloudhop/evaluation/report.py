@@ -20,14 +20,14 @@ _WORST_LEVELS = 5
 _OUTCOME_COLOURS = ("#e69f00", "#7a5195", "#56b4e9", "#009e73")
 _ALLOWED = "default-src 'none'; style-src 'unsafe-inline'"
 _STYLE = """
-body { font: 15px/1.45 system-ui, sans-serif; color: #1d2433; max-width: 1040px; margin: 2em auto;
+body { font: 15px/1.45 system-ui, sans-serif; color: #1d2433; max-width: 1240px; margin: 2em auto;
        padding: 0 1em }
 h2 { margin: 1.8em 0 .4em }
 table { border-collapse: collapse; margin: 1em 0; font-size: 14px;
         font-variant-numeric: tabular-nums }
 caption { text-align: left; color: #5a6475; padding-bottom: .4em }
-th, td { padding: .25em .6em; border-bottom: 1px solid #dde2ea; overflow-wrap: anywhere }
-td[style*=right] { white-space: nowrap }
+th, td { padding: .25em .6em; border-bottom: 1px solid #dde2ea }
+[style*=right] { white-space: nowrap }
 details td:not(:last-child), details th { white-space: nowrap }
 details td:last-child { font: 12px ui-monospace, monospace; user-select: all }
 summary { cursor: pointer; font-weight: 600 }

@@ -71,9 +71,10 @@ def estimate(heights: Floats, statistic: str) -> float:
 @lru_cache(maxsize=4)
 def _resampling(groups: int, stream: int) -> NDArray[np.float32]:
     """How often each resample takes each group, less one."""
-    random = np.random.default_rng([groups, stream])
+    # Unlike `default_rng`, this gives the same draws in every NumPy release.
+    random = np.random.RandomState([groups, stream])
     taken = (
-        random.integers(groups, size=(_RESAMPLES, groups)) + groups * np.arange(_RESAMPLES)[:, None]
+        random.randint(groups, size=(_RESAMPLES, groups)) + groups * np.arange(_RESAMPLES)[:, None]
     )
     counts = np.bincount(taken.ravel(), minlength=taken.size).reshape(taken.shape) - 1
     # Widens the bootstrap's normal tails to Student's, without which three runs cover only 75%.

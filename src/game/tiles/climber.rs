@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use std::hint::select_unpredictable as select;
 
 use super::{COLUMNS, Map, Role, Row, TILE_PX};
-use crate::game::motion::{CHICK_SIZE_PX, FOOT_OFFSET_PX, PX, wrap};
+use crate::game::motion::{CHICK_SIZE_PX, FOOT_OFFSET_PX, MAX_FRAME_SKIP, PX, wrap};
 use crate::game::tick::{self, Outcome};
 use crate::game::{Chick, Cloud, Kind, Physics};
 
@@ -86,6 +86,9 @@ impl Climber {
     /// Plays a step of `action`, and tells `went` of each cloud that goes, as it was.
     ///
     /// Returns the outcome, and how many pixels the origin then moved up.
+    ///
+    /// # Panics
+    /// If `ticks` is more than a step may last.
     #[inline(always)]
     pub fn step(
         &mut self,
@@ -94,6 +97,7 @@ impl Climber {
         ticks: i32,
         mut went: impl FnMut(Cloud),
     ) -> (Outcome, i32) {
+        assert!(ticks <= MAX_FRAME_SKIP, "a step lasts at most {MAX_FRAME_SKIP} ticks");
         let (mut outcome, mut shift_px) = (Outcome::Playing, 0);
         let steer = action % 3 - 1;
         let nearby = self.nearby(map, physics, steer, ticks);
