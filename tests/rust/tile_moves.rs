@@ -26,7 +26,8 @@ impl Play {
 
     fn hold(&mut self, action: i32, ticks: i32) -> Outcome {
         let stage = (&self.map, TileRules::default().physics(), self.auto_jump);
-        let mut outcomes = (0..ticks).map(|_| self.climber.step(stage, action, 1, |_| self.went += 1).0);
+        let mut outcomes =
+            (0..ticks).map(|_| self.climber.step(stage, action, 1, |_| self.went += 1).0);
         outcomes.find(|&outcome| outcome != Outcome::Playing).unwrap_or(Outcome::Playing)
     }
 

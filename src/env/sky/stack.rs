@@ -20,6 +20,8 @@ pub const TOP: usize = SLOTS - 3;
 pub const KEPT_DEPTH: i32 = FATAL_FALL + TICK_TRAVEL_BOUND;
 /// Under 670 px are kept, which hold at most 28 clouds; six rows add at most 12.
 const ROWS_AT_ONCE: usize = 6;
+/// Where no storm can cut it short, the first jump needs about this many, so they are made at once.
+const CALM_FIRST_ROWS: usize = 8;
 const SLOTS: usize = 48;
 
 /// Clouds in rising order.
@@ -63,6 +65,8 @@ impl Skies {
         self.ceiling[lane] = 0;
         self.storm_slots[lane] = 0;
         self.cursor[lane] = BOTTOM as u32 + 1;
+        let is_calm = layout.start_height_px == 0;
+        self.add_rows(lane, layout, if is_calm { CALM_FIRST_ROWS } else { ROWS_AT_ONCE });
         self.grow(lane, layout);
         self.look(lane);
     }
@@ -74,22 +78,27 @@ impl Skies {
             if self.growth[lane].end + 2 * ROWS_AT_ONCE > TOP {
                 self.drop_bottom(lane);
             }
-            let (growth, slots) = (&mut self.growth[lane], &mut self.stacks[lane].0);
-            let mut generator = growth.generator.clone();
-            let (mut end, mut storm_slots) = (growth.end, self.storm_slots[lane]);
-            for _ in 0..ROWS_AT_ONCE {
-                let row = generator.next_row(layout);
-                let pair = &mut slots[end.min(TOP)..][..2];
-                // Without a cloud between, the white one overwrites it.
-                pair[0] = row.between;
-                pair[usize::from(row.has_between)] = row.white;
-                storm_slots |= u64::from(row.between.is(Kind::Storm)) << end;
-                end += 1 + usize::from(row.has_between);
-            }
-            self.ceiling[lane] = generator.white.top();
-            self.storm_slots[lane] = storm_slots;
-            (growth.generator, growth.end) = (generator, end);
+            self.add_rows(lane, layout, ROWS_AT_ONCE);
         }
+    }
+
+    #[inline(always)]
+    fn add_rows(&mut self, lane: usize, layout: &Layout, count: usize) {
+        let (growth, slots) = (&mut self.growth[lane], &mut self.stacks[lane].0);
+        let mut generator = growth.generator.clone();
+        let (mut end, mut storm_slots) = (growth.end, self.storm_slots[lane]);
+        for _ in 0..count {
+            let row = generator.next_row(layout);
+            let pair = &mut slots[end.min(TOP)..][..2];
+            // Without a cloud between, the white one overwrites it.
+            pair[0] = row.between;
+            pair[usize::from(row.has_between)] = row.white;
+            storm_slots |= u64::from(row.between.is(Kind::Storm)) << end;
+            end += 1 + usize::from(row.has_between);
+        }
+        self.ceiling[lane] = generator.white.top();
+        self.storm_slots[lane] = storm_slots;
+        (growth.generator, growth.end) = (generator, end);
     }
 
     /// Forgets the clouds far below the board, and moves the origin up to the best height.
