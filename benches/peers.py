@@ -54,7 +54,7 @@ def step_cases(peers: Path) -> Iterator[Case]:
         yield Case(
             f"{count:,} envs", load("steps.vector", count=count), "a plain write", write, None
         )
-    for count in (8192, 16384, 65536):
+    for count in (12288, 16384, 65536):
         yield Case(
             f"{count:,} envs, two cores",
             load("steps.vector", 2, count=count),

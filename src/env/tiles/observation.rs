@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::{Climbs, Tiles};
 use crate::env::lanes::GROUP;
 use crate::game::motion::PX;
-use crate::game::tiles::{COLUMNS, Role, Row, TILE_PX, TILES, row_at};
+use crate::game::tiles::{COLUMNS, Climber, GONE_ROWS, Map, Role, Row, TILE_PX, TILES, row_at};
 
 /// Floats in an observation: the head, the chick's column one-hot, and the window.
 pub const LEN: usize = HEAD + COLUMNS + ROWS * ROW_LEN;
@@ -47,15 +47,8 @@ impl Tiles {
             let mut bits = [0; LEN / 8 + 8];
             // The bits that do not fill a byte yet wait in a register.
             let (mut waiting, mut written) = (1 << (HEAD + column), 0);
-            let top_row = row_at(chick.y) + ROWS_ABOVE;
-            let rows = map.run::<ROWS>(climber.origin_row + top_row + 1 - ROWS as i32);
-            for below in 0..ROWS {
+            for (below, row) in window(&climber, map).into_iter().rev().enumerate() {
                 let first = HEAD + COLUMNS + below * ROW_LEN;
-                let number = top_row - below as i32;
-                let unseen = if chick.board_holds((number + 1) * TILE) { 0 } else { u64::MAX };
-                let clouds = Row::planes(|role| matches!(role, Role::Cloud(_)));
-                let row =
-                    Row(climber.left_of(rows[ROWS - 1 - below], number).0 & !(unseen & clouds));
                 waiting |= row.turned(leftmost).0 << (first - 8 * written);
                 bits[written..written + 8].copy_from_slice(&waiting.to_le_bytes());
                 let whole = (first + ROW_LEN) / 8 - written;
@@ -65,6 +58,21 @@ impl Tiles {
             out[..HEAD].copy_from_slice(&head);
         }
     }
+}
+
+/// The rows round the chick from the lowest, without the clouds that are gone or below the board.
+#[inline(always)]
+fn window(climber: &Climber, map: &Map) -> [Row; ROWS] {
+    let lowest = row_at(climber.chick.y) + ROWS_ABOVE + 1 - ROWS as i32;
+    let mut rows = map.run::<ROWS>(climber.origin_row + lowest);
+    if climber.gone != [0; GONE_ROWS] || !climber.chick.board_holds((lowest + 1) * TILE) {
+        let clouds = Row::planes(|role| matches!(role, Role::Cloud(_)));
+        for (number, row) in (lowest..).zip(&mut rows) {
+            let unseen = if climber.chick.board_holds((number + 1) * TILE) { 0 } else { clouds };
+            *row = Row(climber.left_of(*row, number).0 & !unseen);
+        }
+    }
+    rows
 }
 
 /// Writes each bit as 0 or 1.

@@ -139,7 +139,7 @@ impl Climber {
         };
         let in_flight = within(start.y.min(end.y), start.y + ticks * start.v.max(0));
         let passable = Row::planes(|role| matches!(role, Role::Cloud(Kind::White | Kind::Gray)));
-        if in_flight.0 & !select(end.v >= 0, passable, 0) == 0 && !self.standing {
+        if (in_flight.0 & !select(end.v >= 0, passable, 0) == 0) & !self.standing {
             return Row(0);
         }
         // Whatever it meets may stop it or launch it.
@@ -174,7 +174,9 @@ impl Climber {
             self.chick = flown;
         }
 
-        let (mut clouds, count) = self.clouds_near(map);
+        let has_clouds = nearby.0 & Row::planes(|role| matches!(role, Role::Cloud(_))) != 0;
+        let (mut clouds, count) =
+            if has_clouds { self.clouds_near(map) } else { ([Cloud::FAR_ABOVE; 4], 0) };
         let clouds = &mut clouds[..count];
         let mut stomped = false;
         if count > 0 && !landed {
