@@ -118,7 +118,7 @@ def main() -> None:
 
     header("call", "time")
     for label, (name, arguments, unit) in OTHERS.items():
-        row(label, f"{duration(*rates([Workload(name, arguments)], 1))} a {unit}")
+        row(label, f"{duration(*rates([Workload(name, arguments)], 1))} per {unit}")
 
 
 if __name__ == "__main__":

@@ -167,9 +167,8 @@ pub fn play<W: World>(
     let total = policies.len().saturating_mul(episodes.len());
     let mut endings = try_with_capacity(total, "the results")?;
     endings.resize(total, UNPLAYED);
-    let per_task = (total / (8 * workers.threads_for(usize::MAX)))
-        .next_multiple_of(GAMES_AT_ONCE)
-        .clamp(GAMES_AT_ONCE, MOST_EPISODES_PER_TASK);
+    let per_task = total.div_ceil(8 * workers.threads_for(usize::MAX));
+    let per_task = per_task.clamp(GAMES_AT_ONCE / 2, MOST_EPISODES_PER_TASK);
     let mut tasks = Vec::new();
     for (&policy, endings) in policies.iter().zip(endings.chunks_mut(episodes.len())) {
         let parts = episodes.chunks(per_task).zip(endings.chunks_mut(per_task));
