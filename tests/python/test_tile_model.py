@@ -6,9 +6,9 @@ from fractions import Fraction as F
 
 import gymnasium as gym
 import pytest
-from model import short_way
 
 import cloudhop  # noqa: F401
+from model import short_way
 
 
 class Model:
