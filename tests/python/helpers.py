@@ -1,5 +1,6 @@
 """What several test files need."""
 
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -47,6 +48,11 @@ def run_python(code, *arguments, **options):
     )
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def hear_ctrl_c():
+    """For a child process: one of a background job would otherwise inherit that it is ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def random_mlp(seed, sizes=(48, 16, 3), activation="tanh"):

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import cloudhop
-from helpers import assert_same, run_python
+from helpers import assert_same, hear_ctrl_c, run_python
 
 LARGE = 40_000
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs fork and signals")
@@ -151,7 +151,7 @@ def test_ctrl_c_ends_a_long_call(call):
     code = f"import cloudhop\nprint(flush=True)\ntry: {call}\n"
     code += "except KeyboardInterrupt: print('stopped')"
     with subprocess.Popen(
-        [sys.executable, "-c", code], stdout=subprocess.PIPE, text=True
+        [sys.executable, "-c", code], stdout=subprocess.PIPE, text=True, preexec_fn=hear_ctrl_c
     ) as process:
         process.stdout.readline()
         time.sleep(0.3)
