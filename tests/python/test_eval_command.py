@@ -16,7 +16,7 @@ import pandas as pd
 import pytest
 
 import cloudhop
-from helpers import COMMAND, cloudhop_command, random_mlp
+from helpers import COMMAND, cloudhop_command, hear_ctrl_c, random_mlp
 
 
 def contents(folder):
@@ -266,7 +266,7 @@ def test_the_same_command_resumes_to_the_same_result(tmp_path, name):
     ]
     shards = tmp_path / "cut" / "shards"
     with subprocess.Popen(
-        [*COMMAND, *words, "cut"], cwd=tmp_path, stderr=subprocess.PIPE
+        [*COMMAND, *words, "cut"], cwd=tmp_path, stderr=subprocess.PIPE, preexec_fn=hear_ctrl_c
     ) as process:
         while len([*shards.glob("[!.]*")]) < 5:
             assert process.poll() is None
