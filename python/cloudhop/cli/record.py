@@ -16,7 +16,7 @@ from cloudhop.cli.video import Frames, writer_for
 from cloudhop.enums import Outcome
 from cloudhop.envs.base import TICKS_PER_SECOND
 from cloudhop.envs.definition import Definition
-from cloudhop.evaluation.play import Episodes, seeded_torch
+from cloudhop.evaluation.play import Episodes, for_solver, seeded_torch
 from cloudhop.evaluation.table import printable
 from cloudhop.policies.agent import Agent, Options, blamed_on
 from cloudhop.policies.source import Source
@@ -59,10 +59,10 @@ def record(
         )
     if definition.game.step_limit is None:
         raise ValueError("with no time limit, give --seconds: a good policy never dies")
-    if source.built_in:
-        definition = definition.changed(obs_type="clouds")
     if source.built_in == "solver":
-        definition = definition.changed(repeat_action_probability=0.0)
+        definition = for_solver(definition)
+    elif source.built_in:
+        definition = definition.changed(obs_type="clouds")
     levels = _checks.integers("level", [level]).view(np.int64)
     repeats = _checks.integers("repeat", [repeat]).view(np.int64)
     episode = levels, _core.episode_seeds(_checks.integer("seed", seed), levels, repeats)

@@ -14,6 +14,8 @@ from cloudhop.evaluation.result import Result, Yardstick, blank_episodes
 Entry = dict[str, Any]
 """A policy in a manifest: its ``name``, its ``runs``, and whether they were ``listed``."""
 
+_THE_EXPERT = [{"source": "expert", "built_in": True}]
+
 
 class Assembly:
     def __init__(self, protocol: Protocol, entries: list[Entry], regret: bool) -> None:
@@ -31,7 +33,7 @@ class Assembly:
         """`causes` says why runs failed, by number. A set with a failed run gives no result."""
         if self._regret and len(self.rows) - 1 in causes:
             raise ValueError(causes[len(self.rows) - 1])
-        kept, failures, first = [], {}, 0
+        kept, failures, first, expert_height = [], {}, 0, None
         for entry, table in zip(self._entries, self._tables, strict=True):
             failed = [
                 causes[number] for number in range(first, first + len(table)) if number in causes
@@ -42,17 +44,13 @@ class Assembly:
                 continue
             if self._regret:
                 table["regret"] = self.rows[-1]["height"] - table["height"]
-            kept.append(
-                (entry["name"], table, [run["source"] for run in entry["runs"]], entry["runs"])
+            kept.append((entry, table))
+            if expert_height is None and entry["runs"] == _THE_EXPERT:
+                expert_height = float(table["height"].mean())
+        yardstick, results = Yardstick(self._protocol, expert_height), []
+        for entry, table in kept:
+            names = [run["source"] for run in entry["runs"]]
+            results.append(
+                Result(entry["name"], table, names, self._protocol, deterministic, yardstick)
             )
-        experts = (
-            table for _, table, _, runs in kept if runs == [{"source": "expert", "built_in": True}]
-        )
-        yardstick = Yardstick(
-            self._protocol, next((float(table["height"].mean()) for table in experts), None)
-        )
-        results = [
-            Result(name, table, names, self._protocol, deterministic, yardstick)
-            for name, table, names, _ in kept
-        ]
         return Comparison(results, failures, self._protocol, deterministic)

@@ -7,6 +7,7 @@ import os
 import uuid
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from cloudhop.evaluation.assembly import Entry
 from cloudhop.evaluation.protocol import Protocol
 from cloudhop.maps import DEFAULT_MAP
 from cloudhop.policies.agent import Options
+from cloudhop.policies.mlp import Mlp
 from cloudhop.policies.normalization import Statistics
 from cloudhop.policies.source import Source
 
@@ -37,9 +39,8 @@ def entries_of(policies: Any, identify: bool) -> tuple[list[Entry], list[Source]
             raise ValueError(f"policy {name!r} needs a string for a name, and at least one run")
         label = runs[0].name if name is None else name
         for number, run in enumerate(runs):
-            runs[number] = (
-                run.called(f"{label}[{number}]" if listed else label) if run.is_live else run
-            )
+            if run.is_live:
+                runs[number] = replace(run, name=f"{label}[{number}]" if listed else label)
         entries.append(
             {"name": label, "listed": listed, "runs": [_run(run, identify) for run in runs]}
         )
@@ -57,9 +58,14 @@ def _run(source: Source, identify: bool) -> dict[str, Any]:
         return {"source": source.name, "built_in": True}
     if not source.is_live:
         return {"source": source.name, "sha256": source.sha256}
-    identity = source.identity() if identify else ""
+    return {"source": source.name, "live": identify and _identity(source.value)}
+
+
+def _identity(live: Any) -> str:
+    if isinstance(live, Mlp):
+        return hashlib.sha256(live._network.to_bytes()).hexdigest()
     # An object that cannot be told from another is never taken for the same, so never resumed.
-    return {"source": source.name, "live": identity or (identify and uuid.uuid4().hex)}
+    return uuid.uuid4().hex
 
 
 def preprocessing(options: Options, vec_normalize: Any) -> dict[str, Any]:

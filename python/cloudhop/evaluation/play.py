@@ -78,8 +78,8 @@ class Stage:
         )
 
     def _play_solver(self, episodes: Episodes) -> Endings:
-        """Replays each level's solution in the game itself, with actions that do not stick."""
-        game = self.definition.changed(repeat_action_probability=0.0, obs_type="clouds").game
+        """Replays each level's solution in the game itself."""
+        game = for_solver(self.definition).game
         levels, rows = np.unique(episodes[0], return_inverse=True)
         with blamed_on("solver"):
             plans = [actions for _, actions, _ in game.solve(levels.tolist(), self.num_threads)]
@@ -90,6 +90,11 @@ class Stage:
         while rollout.step(script[rows, step]) is not None:
             step = min(step + 1, script.shape[1] - 1)
         return _endings(rollout.columns())
+
+
+def for_solver(definition: Definition) -> Definition:
+    """The game that the solver's plans are replayed in: no action sticks, and nothing is drawn."""
+    return definition.changed(repeat_action_probability=0.0, obs_type="clouds")
 
 
 @contextmanager

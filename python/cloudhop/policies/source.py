@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from cloudhop.policies import files
-from cloudhop.policies.mlp import Mlp
 
 BUILT_IN = ("random", "greedy", "expert", "ppo", "solver")
 _ATTRIBUTE = re.compile(r"([^\W\d][\w.]*):([^\W\d][\w.]*)")
@@ -47,9 +46,6 @@ class Source:
             ".zip file, or module:name"
         )
 
-    def called(self, name: str) -> Source:
-        return Source(name, self.value, self.sha256)
-
     @property
     def built_in(self) -> str | None:
         return self.value if isinstance(self.value, str) and self.value in BUILT_IN else None
@@ -57,12 +53,6 @@ class Source:
     @property
     def is_live(self) -> bool:
         return not isinstance(self.value, str | Path)
-
-    def identity(self) -> str | None:
-        """What tells it from any other policy, if anything does."""
-        if isinstance(self.value, Mlp):
-            return hashlib.sha256(self.value._network.to_bytes()).hexdigest()
-        return self.built_in or self.sha256
 
     def load(self) -> Any:
         if self.is_live:
