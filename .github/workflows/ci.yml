@@ -8,6 +8,9 @@ on:
 permissions:
   contents: read
 
+env:
+  RUSTUP_TOOLCHAIN: "1.100"
+
 jobs:
   every-check:
     runs-on: ubuntu-latest
@@ -16,6 +19,7 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal -c clippy -c rustfmt
       - run: bash .ci/run
 
   wheel:
@@ -32,10 +36,12 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal -c clippy -c rustfmt
       - uses: PyO3/maturin-action@v1
         with:
           args: --release --out dist
           manylinux: auto
+          rust-toolchain: ${{ env.RUSTUP_TOOLCHAIN }}
       - run: cargo test --target-dir "$RUNNER_TEMP/target"
       - name: Test the wheel
         run: |

@@ -13,7 +13,6 @@ const LINE_BYTES: usize = 64;
 pub fn prefetch(start: *const u8, len: usize) {
     for offset in (0..len).step_by(LINE_BYTES) {
         #[cfg(target_arch = "x86_64")]
-        #[allow(unused_unsafe, reason = "older compilers require it")]
         // SAFETY: a prefetch reads nothing and cannot fault, and every x86-64 has SSE.
         unsafe {
             _mm_prefetch::<_MM_HINT_T1>(start.wrapping_add(offset).cast());
@@ -108,7 +107,6 @@ impl Drop for Rows<'_> {
     #[inline(always)]
     fn drop(&mut self) {
         if !self.staging.is_empty() {
-            #[allow(unused_unsafe, reason = "older compilers require it")]
             // SAFETY: every x86-64 has SSE.
             unsafe {
                 _mm_sfence();

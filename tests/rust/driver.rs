@@ -149,7 +149,7 @@ fn threads_and_streamed_output_give_the_same_bits() {
         }
         let mut unstreamed = vec![0.0; games.observations.len()];
         games.batch.observe(0, &mut unstreamed);
-        assert!(unstreamed == games.observations);
+        assert!(unstreamed == games.observations, "streaming changed the observations");
         (games.observations, games.rewards, games.terminated)
     };
     let expected = play(1);

@@ -23,7 +23,7 @@ fn assert_every_state_continues<W: World>(game: &Game<W>, player: &dyn Policy, s
         let states: Vec<_> = states.iter().map(Vec::as_slice).collect();
         twins.batch.load(&[0, 1, 2, 3, 4, 5, 6, 7], &states, |_| None).unwrap();
         twins.batch.observe(0, &mut twins.observations);
-        assert!(twins.observations == games.observations);
+        assert_eq!(twins.observations, games.observations);
         let actions = games.actions(player, slip, step);
         games.step(&actions, Finished::Restart);
         twins.step(&actions, Finished::Restart);
