@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from cloudhop import _checks, _core
 from cloudhop.envs.definition import SETTINGS, Definition
+from cloudhop.envs.registry import definition_of
 
 
 class Solution(NamedTuple):
@@ -36,7 +37,7 @@ def solve(level: int | None = None, *, env_id: str | None = None, **keywords: An
 
     The search is exact. A map whose goal cannot be reached gives its highest climb.
     """
-    game = Definition.of(env_id, keywords).game
+    game = definition_of(env_id, keywords).game
     if game.repeat_action_probability:
         raise ValueError(
             "solve needs repeat_action_probability=0: no plan replays if actions stick"

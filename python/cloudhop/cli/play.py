@@ -14,7 +14,7 @@ from cloudhop.cli import arguments
 from cloudhop.cli.arguments import Env, Keywords, Maps
 from cloudhop.enums import Outcome
 from cloudhop.envs.base import TICKS_PER_SECOND
-from cloudhop.envs.definition import Definition, resolve_id
+from cloudhop.envs.registry import definition_of, resolve_id
 from cloudhop.policies import policy
 
 _WIDTH, _HEIGHT, _BAR, _GAP = 360, 600, 56, 6
@@ -59,7 +59,7 @@ def play(
         level: The level's id, or the index of a map. The default is a random one.
     """
     settings: dict[str, Any] = {"frame_skip": 1} | arguments.env_keywords(keywords, maps)
-    env_id, game = resolve_id(env, settings), Definition.of(env, settings).game
+    env_id, game = resolve_id(env, settings), definition_of(env, settings).game
     level_count = game.map_count or _core.FIRST_TEST_LEVEL
     level = random.randrange(level_count) if level is None else level
     you = _Climber("You", env_id, settings)

@@ -15,7 +15,7 @@ from cloudhop.cli.arguments import Env, FrameStack, Keywords, Maps, Sample, Seed
 from cloudhop.cli.video import Frames, writer_for
 from cloudhop.enums import Outcome
 from cloudhop.envs.base import TICKS_PER_SECOND
-from cloudhop.envs.definition import Definition
+from cloudhop.envs.registry import definition_of
 from cloudhop.evaluation.play import Episodes, for_solver, seeded_torch
 from cloudhop.evaluation.table import printable
 from cloudhop.policies.agent import Agent, Options, blamed_on
@@ -48,7 +48,7 @@ def record(
         repeat: Which play of the level, where an evaluation has it more than once.
     """
     write, source = writer_for(output), Source.of(policy)
-    definition = Definition.of(env, arguments.env_keywords(keywords, maps))
+    definition = definition_of(env, arguments.env_keywords(keywords, maps))
     fps = TICKS_PER_SECOND // definition.game.frame_skip
     if seconds is not None:
         if not 0 < seconds < 1e12:

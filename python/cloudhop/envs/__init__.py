@@ -2,8 +2,9 @@
 
 import gymnasium as gym
 
-from cloudhop.envs.single import CloudHopEnv, TilesEnv
-from cloudhop.envs.vector import CloudHopVectorEnv, TilesVectorEnv
+from cloudhop.envs.single import CloudHopEnv
+from cloudhop.envs.tiles import TilesEnv, TilesVectorEnv
+from cloudhop.envs.vector import CloudHopVectorEnv
 
 __all__ = ["CloudHopEnv", "CloudHopVectorEnv", "TilesEnv", "TilesVectorEnv", "register"]
 

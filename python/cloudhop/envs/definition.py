@@ -1,4 +1,4 @@
-"""From an id and keywords to the game that they define."""
+"""From keywords to the game that they define."""
 
 from __future__ import annotations
 
@@ -8,10 +8,8 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from gymnasium.envs.registration import load_env_creator
 
 from cloudhop import _checks, _core
-from cloudhop.maps import DEFAULT_MAP, read_map
 
 SETTINGS: dict[str, Any] = {
     "frame_skip": 4,
@@ -41,26 +39,6 @@ class Definition:
     @staticmethod
     def endless(**keywords: Any) -> Definition:
         return Definition(keywords)
-
-    @staticmethod
-    def tiles(map: Any = DEFAULT_MAP, auto_jump: bool = True, **keywords: Any) -> Definition:
-        sources = map if isinstance(map, list | tuple) else [map]
-        texts = tuple(read_map(source) for source in sources)
-        return Definition(keywords, texts, _checks.flag("auto_jump", auto_jump))
-
-    @staticmethod
-    def of(env_id: str | None, keywords: dict[str, Any]) -> Definition:
-        """The game of a registered id, with `keywords` over the id's own."""
-        spec = gym.spec(resolve_id(env_id, keywords))
-        entry = spec.entry_point
-        define = getattr(
-            load_env_creator(entry) if isinstance(entry, str) else entry, "define", None
-        )
-        if define is None:
-            raise ValueError(f"env_id {env_id!r} is not a Cloud Hop environment")
-        limit = {"max_episode_steps": spec.max_episode_steps} if spec.max_episode_steps else {}
-        definition: Definition = define(**(limit | spec.kwargs | keywords))
-        return definition
 
     def changed(self, **keywords: Any) -> Definition:
         return Definition(self.keywords | keywords, self.maps, self.auto_jump)
@@ -95,12 +73,3 @@ class Definition:
         if self.game.has_pixels:
             return gym.spaces.Box(0, 255, shape, np.uint8)
         return gym.spaces.Box(-1.0, 1.0, shape, np.float32)
-
-
-def resolve_id(env_id: str | None, keywords: dict[str, Any]) -> str:
-    """Without an id, a `map` means the tile game and all else the endless one."""
-    if env_id is None:
-        return "CloudHopTiles-v0" if "map" in keywords else "CloudHop-v0"
-    if not isinstance(env_id, str):
-        raise TypeError(f"env_id must be an id such as 'CloudHop-v0', not {env_id!r}")
-    return env_id.removeprefix("cloudhop:")

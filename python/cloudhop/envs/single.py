@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cloudhop.envs.base import Chick, Games
-from cloudhop.envs.definition import Definition
 
 
 class CloudHopEnv(Games, gym.Env[NDArray[Any], Any]):
@@ -71,9 +70,3 @@ class CloudHopEnv(Games, gym.Env[NDArray[Any], Any]):
     def set_state(self, state: bytes, *, seed: int | None = None) -> NDArray[np.generic]:
         """Continues from a state and returns its observation. `seed` redraws the sticky actions."""
         return self._batch.set_states([self._as_bytes(state)], None, seed)
-
-
-class TilesEnv(CloudHopEnv):
-    """The game on tile maps. It also takes `map` and `auto_jump`."""
-
-    define = staticmethod(Definition.tiles)

@@ -14,7 +14,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from cloudhop import _checks
 from cloudhop.envs.base import Chick, Games
-from cloudhop.envs.definition import Definition
 
 # Larger spaces get read-only views of their bounds, which some libraries warn about.
 _COPIED_BOUNDS = 1 << 20
@@ -149,12 +148,6 @@ class CloudHopVectorEnv(Games, VectorEnv[NDArray[Any], Any, NDArray[Any]]):
     def __setstate__(self, attributes: dict[str, Any]) -> None:
         super().__setstate__(attributes)
         self.observation_space = _repeated(self.single_observation_space, self.num_envs)
-
-
-class TilesVectorEnv(CloudHopVectorEnv):
-    """The game on tile maps. It also takes `map`, which may be a list, and `auto_jump`."""
-
-    define = staticmethod(Definition.tiles)
 
 
 def _listed(seed: Any) -> Any:

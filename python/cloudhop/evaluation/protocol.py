@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cloudhop import _checks, _core
-from cloudhop.envs.definition import Definition, resolve_id
+from cloudhop.envs.definition import Definition
+from cloudhop.envs.registry import definition_of, resolve_id
 
 DEFAULT_EPISODES = 1000
 MOST_EPISODES = 100_000_000
@@ -32,7 +33,7 @@ class Protocol:
     ) -> Protocol:
         for name in keywords.keys() & {"start_level", "num_levels"}:
             raise ValueError(f"{name} is for training: choose what to evaluate on with levels=")
-        definition, seed = Definition.of(env_id, keywords), _checks.integer("seed", seed)
+        definition, seed = definition_of(env_id, keywords), _checks.integer("seed", seed)
         if definition.game.step_limit is None:
             raise ValueError("time_limit=None needs max_episode_steps: a good policy never dies")
         count = (

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from cloudhop import _checks
 from cloudhop.envs.definition import Definition
+from cloudhop.envs.registry import definition_of
 from cloudhop.policies.agent import Agent, Options, blamed_on
 from cloudhop.policies.source import Source
 
@@ -87,4 +88,4 @@ def policy(
         keywords.pop(name, None)
     options = Options.checked(deterministic, frame_stack, transform, vec_normalize)
     checked_seed = None if seed is None else _checks.integer("seed", seed)
-    return PolicyFunction(Source.of(policy), Definition.of(env_id, keywords), options, checked_seed)
+    return PolicyFunction(Source.of(policy), definition_of(env_id, keywords), options, checked_seed)
