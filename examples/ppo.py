@@ -2,9 +2,11 @@
 
 python examples/ppo.py --out ppo.safetensors
 cloudhop eval ppo.safetensors expert
+python examples/ppo.py --env CloudHopHard-v0 --keywords '{"gravity": 1200}'
 """
 
 import argparse
+import json
 import time
 from collections.abc import Callable
 from typing import Any
@@ -18,11 +20,12 @@ import cloudhop
 
 GAMMA, LAMBDA, CLIP, ENTROPY = 0.98, 0.9, 0.2, 0.01
 REWARD_SCALE = 0.05
+CLOUD_OBSERVATION_SIZE = 48
 
 
-def network(width: int, outputs: int, last_gain: float) -> nn.Sequential:
-    layers = [nn.Linear(48, width), nn.Linear(width, width), nn.Linear(width, outputs)]
-    for layer, gain in zip(layers, [2**0.5, 2**0.5, last_gain], strict=True):
+def network(inputs: int, width: int, outputs: int) -> nn.Sequential:
+    layers = [nn.Linear(inputs, width), nn.Linear(width, width), nn.Linear(width, outputs)]
+    for layer, gain in zip(layers, [2**0.5, 2**0.5, 0.01], strict=True):
         nn.init.orthogonal_(layer.weight, gain)
         nn.init.zeros_(layer.bias)
     return nn.Sequential(layers[0], nn.ReLU(), layers[1], nn.ReLU(), layers[2])
@@ -31,12 +34,16 @@ def network(width: int, outputs: int, last_gain: float) -> nn.Sequential:
 class Agent(nn.Module):
     """Gives each action's logit, and then the value."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, envs: gym.vector.VectorEnv, width: int = 128) -> None:
         super().__init__()
-        self.body = network(width, 4, 0.01)
-        # Distances are small fractions of their ranges, and a few pixels decide a landing.
-        self.scale = torch.ones(48)
-        self.scale[[0, 6, 7, *range(8, 24)]] = 4.0
+        if len(envs.single_observation_space.shape) != 1:
+            raise ValueError("this network reads vectors; examples/ppo_pixels.py reads pictures")
+        (inputs,) = envs.single_observation_space.shape
+        self.body = network(inputs, width, envs.single_action_space.n + 1)
+        self.scale = torch.ones(inputs)
+        if inputs == CLOUD_OBSERVATION_SIZE:
+            # Distances are small fractions of their ranges, and a few pixels decide a landing.
+            self.scale[[0, 6, 7, *range(8, 24)]] = 4.0
 
     def forward(self, observations: Tensor) -> Tensor:
         return self.body(observations * self.scale)
@@ -44,7 +51,7 @@ class Agent(nn.Module):
     def export(self) -> cloudhop.Mlp:
         (first, bias), middle, (last, last_bias) = cloudhop.Mlp.from_torch(self.body).layers
         return cloudhop.Mlp(
-            [(first * self.scale.numpy(), bias), middle, (last[:3], last_bias[:3])], "relu"
+            [(first * self.scale.numpy(), bias), middle, (last[:-1], last_bias[:-1])], "relu"
         )
 
 
@@ -150,6 +157,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Trains a network with PPO.")
     parser.add_argument("--out", default="ppo.safetensors")
     parser.add_argument("--env", default="CloudHop-v0")
+    parser.add_argument("--keywords", type=json.loads, default={}, help="the id's, as JSON")
     parser.add_argument("--steps", type=float, default=20e6)
     parser.add_argument("--num-levels", type=int, help="train on only this many levels")
     parser.add_argument("--width", type=int, default=128)
@@ -161,7 +169,8 @@ def main() -> None:
     torch.set_flush_denormal(True)
     torch.manual_seed(args.seed)
 
-    agent, best = Agent(args.width), -np.inf
+    envs = gym.make_vec(args.env, num_envs=1024, num_levels=args.num_levels, **args.keywords)
+    agent, best = Agent(envs, args.width), -np.inf
     # Checkpoints are chosen on levels that training may see, never on the test levels.
     seen: dict[str, Any] = {"levels": "train", "episodes": 256}
     if args.num_levels:
@@ -170,13 +179,14 @@ def main() -> None:
     def checkpoint(steps: int) -> None:
         nonlocal best
         actor = agent.export()
-        height = cloudhop.evaluate(actor, env_id=args.env, num_threads=args.threads, **seen).mean
+        height = cloudhop.evaluate(
+            actor, env_id=args.env, num_threads=args.threads, **seen, **args.keywords
+        ).mean
         print(f"{steps:>12,} steps: {height:7.1f} m on training levels", flush=True)
         if height > best:
             best = height
             actor.save(args.out)
 
-    envs = gym.make_vec(args.env, num_envs=1024, num_levels=args.num_levels)
     train(
         agent,
         envs,
