@@ -85,7 +85,7 @@ def sb3(count: int) -> Run:
 
 def tower(count: int, rows: int) -> Run:
     """The default map, under empty rows up to the given height."""
-    climb = cloudhop.maps.read_map("climb")
+    climb = cloudhop.maps.BUILT_IN["climb"].read_text()
     return vector(
         count, env_id="CloudHopTiles-v0", map=".........\n" * (rows - len(climb.split())) + climb
     )

@@ -6,13 +6,11 @@ from cloudhop import _checks
 from cloudhop.envs.definition import Definition
 from cloudhop.envs.single import CloudHopEnv
 from cloudhop.envs.vector import CloudHopVectorEnv
-from cloudhop.maps import DEFAULT_MAP, read_map
+from cloudhop.maps import DEFAULT_MAP, Suite
 
 
 def define_tiles(map: Any = DEFAULT_MAP, auto_jump: bool = True, **keywords: Any) -> Definition:
-    sources = map if isinstance(map, list | tuple) else [map]
-    texts = tuple(read_map(source) for source in sources)
-    return Definition(keywords, texts, _checks.flag("auto_jump", auto_jump))
+    return Definition(keywords, Suite.of(map).texts, _checks.flag("auto_jump", auto_jump))
 
 
 class TilesEnv(CloudHopEnv):
