@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
-use super::int::Int;
+use super::int::{Int, select};
 use super::motion::PX;
 
 /// What a cloud does when the chick comes down on it.
@@ -83,19 +83,19 @@ impl<N: Int> Cloud<N> {
 
     /// Whether it is of this kind and not gone.
     #[inline(always)]
-    pub fn is(self, kind: Kind) -> N::Flag {
+    pub fn is(self, kind: Kind) -> N::Mask {
         self.0.has(Cloud::flag(kind))
     }
 
     /// Whether it is not gone.
     #[inline(always)]
-    pub fn is_present(self) -> N::Flag {
+    pub fn is_present(self) -> N::Mask {
         self.0.has(Cloud::PRESENT_BITS)
     }
 
     /// Whether coming down on it launches the chick.
     #[inline(always)]
-    pub fn launches(self) -> N::Flag {
+    pub fn launches(self) -> N::Mask {
         self.0.has(Cloud::flag(Kind::White) | Cloud::flag(Kind::Storm))
     }
 
@@ -105,10 +105,11 @@ impl<N: Int> Cloud<N> {
         self.touched_if(!self.0.never())
     }
 
-    /// The same, where `flag` holds. As a mask it visibly keeps the place, so no use of that waits.
+    /// The same, where `mask` holds. It only clears bits, so the compiler can see that the
+    /// cloud's position is unchanged, and code that reads the position need not wait for `mask`.
     #[inline(always)]
-    pub fn touched_if(self, flag: N::Flag) -> Self {
+    pub fn touched_if(self, mask: N::Mask) -> Self {
         let frail = Cloud::flag(Kind::Gray) | Cloud::flag(Kind::Storm);
-        Self(self.0 & self.0.constant(!0).unless(flag, self.0.constant(!frail)))
+        Self(self.0 & select(mask, self.0.constant(!frail), self.0.constant(!0)))
     }
 }

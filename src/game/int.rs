@@ -17,29 +17,35 @@ pub trait Int:
     + Shr<u32, Output = Self>
 {
     /// A `bool`, or a vector of them.
-    type Flag: Copy
-        + BitAnd<Output = Self::Flag>
-        + BitOr<Output = Self::Flag>
-        + Not<Output = Self::Flag>;
+    type Mask: Copy
+        + BitAnd<Output = Self::Mask>
+        + BitOr<Output = Self::Mask>
+        + Not<Output = Self::Mask>;
 
     /// A constant of the same type.
     fn constant(self, value: i32) -> Self;
-    /// `false`, as this type's flag.
-    fn never(self) -> Self::Flag;
+    /// `false`, as this type's mask.
+    fn never(self) -> Self::Mask;
     /// `self < other`
-    fn below(self, other: Self) -> Self::Flag;
+    fn below(self, other: Self) -> Self::Mask;
     /// `self <= other`
-    fn at_most(self, other: Self) -> Self::Flag;
+    fn at_most(self, other: Self) -> Self::Mask;
     /// Whether any of `bits` is set.
-    fn has(self, bits: i32) -> Self::Flag;
+    fn has(self, bits: i32) -> Self::Mask;
     /// The minimum.
     fn lesser(self, other: Self) -> Self;
     /// The maximum.
     fn greater(self, other: Self) -> Self;
     /// The absolute value.
     fn magnitude(self) -> Self;
-    /// `other` where `flag` holds, and else `self`.
-    fn unless(self, flag: Self::Flag, other: Self) -> Self;
+    /// See [`select`].
+    fn select(mask: Self::Mask, if_set: Self, if_clear: Self) -> Self;
+}
+
+/// `if_set` in the lanes where `mask` holds, and `if_clear` in the others.
+#[inline(always)]
+pub fn select<N: Int>(mask: N::Mask, if_set: N, if_clear: N) -> N {
+    N::select(mask, if_set, if_clear)
 }
 
 macro_rules! inlined {
@@ -49,7 +55,7 @@ macro_rules! inlined {
 }
 
 impl Int for i32 {
-    type Flag = bool;
+    type Mask = bool;
 
     inlined! {
         fn constant(self, value: i32) -> Self { value }
@@ -60,22 +66,22 @@ impl Int for i32 {
         fn lesser(self, other: Self) -> Self { self.min(other) }
         fn greater(self, other: Self) -> Self { self.max(other) }
         fn magnitude(self) -> Self { self.abs() }
-        fn unless(self, flag: bool, other: Self) -> Self { if flag { other } else { self } }
+        fn select(mask: bool, a: Self, b: Self) -> Self { if mask { a } else { b } }
     }
 }
 
 impl<S: Simd> Int for i32x16<S> {
-    type Flag = mask32x16<S>;
+    type Mask = mask32x16<S>;
 
     inlined! {
         fn constant(self, value: i32) -> Self { Self::splat(self.simd, value) }
-        fn never(self) -> Self::Flag { mask32x16::splat(self.simd, false) }
-        fn below(self, other: Self) -> Self::Flag { self.simd_lt(other) }
-        fn at_most(self, other: Self) -> Self::Flag { self.simd_le(other) }
-        fn has(self, bits: i32) -> Self::Flag { (self & bits).simd_ne(0) }
+        fn never(self) -> Self::Mask { mask32x16::splat(self.simd, false) }
+        fn below(self, other: Self) -> Self::Mask { self.simd_lt(other) }
+        fn at_most(self, other: Self) -> Self::Mask { self.simd_le(other) }
+        fn has(self, bits: i32) -> Self::Mask { (self & bits).simd_ne(0) }
         fn lesser(self, other: Self) -> Self { self.min(other) }
         fn greater(self, other: Self) -> Self { self.max(other) }
         fn magnitude(self) -> Self { self.abs() }
-        fn unless(self, flag: Self::Flag, other: Self) -> Self { flag.select(other, self) }
+        fn select(mask: Self::Mask, a: Self, b: Self) -> Self { mask.select(a, b) }
     }
 }

@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::int::Int;
+use super::int::{Int, select};
 
 /// Ticks in a second of game time.
 pub const TICKS_PER_SECOND: i32 = 60;
@@ -31,16 +31,16 @@ pub const CLOUD_HEIGHT_PX: i32 = 28;
 /// Brings an `x` that is less than one board out of range back into `0..360`.
 #[inline(always)]
 pub fn wrap<N: Int>(x: N) -> N {
-    let x = x.unless(x.below(x.constant(0)), x + BOARD_WIDTH_PX);
-    x.unless(x.constant(BOARD_WIDTH_PX).at_most(x), x - BOARD_WIDTH_PX)
+    let x = select(x.below(x.constant(0)), x + BOARD_WIDTH_PX, x);
+    select(x.constant(BOARD_WIDTH_PX).at_most(x), x - BOARD_WIDTH_PX, x)
 }
 
 /// The short way round from one `x` to another, in `-180..180`.
 #[inline(always)]
 pub fn offset<N: Int>(from: N, to: N) -> N {
     let dx = to - from;
-    let dx = dx.unless(dx.below(dx.constant(-BOARD_WIDTH_PX / 2)), dx + BOARD_WIDTH_PX);
-    dx.unless(dx.constant(BOARD_WIDTH_PX / 2).at_most(dx), dx - BOARD_WIDTH_PX)
+    let dx = select(dx.below(dx.constant(-BOARD_WIDTH_PX / 2)), dx + BOARD_WIDTH_PX, dx);
+    select(dx.constant(BOARD_WIDTH_PX / 2).at_most(dx), dx - BOARD_WIDTH_PX, dx)
 }
 
 /// The length of [`offset`].
@@ -128,18 +128,18 @@ impl<N: Int> Chick<N> {
 
     /// Whether a cloud's top is on the board, which is centred on `best`.
     #[inline(always)]
-    pub fn board_holds(self, top: N) -> N::Flag {
+    pub fn board_holds(self, top: N) -> N::Mask {
         (top - self.best).magnitude().at_most(top.constant(HALF_BOARD_PX * PX))
     }
 
-    /// `other` where `flag` holds, and else `self`.
+    /// `if_set` in the lanes where `mask` holds, and `if_clear` in the others.
     #[inline(always)]
-    pub fn unless(self, flag: N::Flag, other: Self) -> Self {
+    pub fn select(mask: N::Mask, if_set: Self, if_clear: Self) -> Self {
         Self {
-            x: self.x.unless(flag, other.x),
-            y: self.y.unless(flag, other.y),
-            v: self.v.unless(flag, other.v),
-            best: self.best.unless(flag, other.best),
+            x: select(mask, if_set.x, if_clear.x),
+            y: select(mask, if_set.y, if_clear.y),
+            v: select(mask, if_set.v, if_clear.v),
+            best: select(mask, if_set.best, if_clear.best),
         }
     }
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::cloud::{Cloud, Kind};
-use super::int::Int;
+use super::int::{Int, select};
 use super::motion::{CHICK_SIZE_PX, CLOUD_HEIGHT_PX, Chick, HALF_BOARD_PX, PX, Physics, distance};
 
 /// A falling chick still lands on a top this far above its feet.
@@ -33,18 +33,21 @@ pub enum Outcome {
 #[derive(Clone, Copy)]
 pub struct Deaths<N: Int> {
     /// It is inside a storm.
-    pub struck: N::Flag,
+    pub struck: N::Mask,
     /// It is below the board.
-    pub fell: N::Flag,
+    pub fell: N::Mask,
 }
 
 impl<N: Int> Deaths<N> {
     /// The [`Outcome`] as a number. `like` only gives the type.
     #[inline(always)]
     pub fn code(self, like: N) -> N {
-        like.constant(Outcome::Playing as i32)
-            .unless(self.fell, like.constant(Outcome::Fell as i32))
-            .unless(self.struck, like.constant(Outcome::Storm as i32))
+        let unstruck = select(
+            self.fell,
+            like.constant(Outcome::Fell as i32),
+            like.constant(Outcome::Playing as i32),
+        );
+        select(self.struck, like.constant(Outcome::Storm as i32), unstruck)
     }
 }
 
@@ -69,24 +72,24 @@ impl From<Deaths<i32>> for Outcome {
 
 /// Whether feet that move from `y` to `next_y` come down on `top`.
 #[inline(always)]
-pub fn comes_down_on<N: Int>(top: N, y: N, next_y: N) -> N::Flag {
+pub fn comes_down_on<N: Int>(top: N, y: N, next_y: N) -> N::Mask {
     next_y.below(y) & next_y.at_most(top) & (top - TOLERANCE).at_most(y)
 }
 
 /// Whether a chick with its feet at `y` is level with the body of a storm.
 #[inline(always)]
-pub fn level_with_storm<N: Int>(top: N, y: N) -> N::Flag {
+pub fn level_with_storm<N: Int>(top: N, y: N) -> N::Mask {
     y.below(top) & (top - STORM_DEPTH).below(y)
 }
 
 /// Whether a chick has left the board at the bottom.
 #[inline(always)]
-pub fn has_fallen<N: Int>(chick: Chick<N>) -> N::Flag {
+pub fn has_fallen<N: Int>(chick: Chick<N>) -> N::Mask {
     chick.y.below(chick.best - FATAL_FALL)
 }
 
 #[inline(always)]
-fn is_over<N: Int>(chick: Chick<N>, physics: Physics<N>, cloud: Cloud<N>) -> N::Flag {
+fn is_over<N: Int>(chick: Chick<N>, physics: Physics<N>, cloud: Cloud<N>) -> N::Mask {
     distance(chick.x, cloud.x()).at_most(physics.reach_px) & chick.board_holds(cloud.top())
 }
 
@@ -100,14 +103,14 @@ pub fn land<N: Int>(
     from_y: N,
     physics: Physics<N>,
     clouds: &mut [Cloud<N>],
-) -> N::Flag {
+) -> N::Mask {
     let mut landed = from_y.never();
     for cloud in clouds.iter_mut().rev() {
         let touches = !landed
             & is_over(*chick, physics, *cloud)
             & comes_down_on(cloud.top(), from_y, chick.y);
         let stops = touches & cloud.launches();
-        chick.y = chick.y.unless(stops, cloud.top());
+        chick.y = select(stops, cloud.top(), chick.y);
         *cloud = cloud.touched_if(touches);
         landed = landed | stops;
     }
@@ -124,7 +127,7 @@ pub fn judge<N: Int>(chick: &mut Chick<N>, physics: Physics<N>, clouds: &[Cloud<
                 & is_over(*chick, physics, cloud)
                 & level_with_storm(cloud.top(), chick.y);
     }
-    chick.best = chick.best.greater(chick.y).unless(struck, chick.best);
+    chick.best = select(struck, chick.best, chick.best.greater(chick.y));
     Deaths { struck, fell: has_fallen(*chick) }
 }
 
@@ -139,6 +142,6 @@ pub fn tick<N: Int>(
     let from_y = chick.y;
     *chick = chick.flown(physics, steer, 1);
     let landed = land(chick, from_y, physics, clouds);
-    chick.v = chick.v.unless(landed, physics.launch);
+    chick.v = select(landed, physics.launch, chick.v);
     judge(chick, physics, clouds)
 }

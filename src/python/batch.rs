@@ -55,8 +55,8 @@ fn listed(indices: Option<PyReadonlyArray1<u64>>, len: usize) -> Vec<usize> {
     }
 }
 
-type Step<'py, Reward = Bound<'py, PyAny>, Flag = Bound<'py, PyAny>> =
-    (Bound<'py, PyAny>, Reward, Flag, Flag, Bound<'py, PyDict>);
+type Step<'py, Reward = Bound<'py, PyAny>, Mask = Bound<'py, PyAny>> =
+    (Bound<'py, PyAny>, Reward, Mask, Mask, Bound<'py, PyDict>);
 
 impl PyBatch {
     fn step_all<'py, W: World>(

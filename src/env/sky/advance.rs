@@ -11,7 +11,7 @@ use super::stack::{BOTTOM, WINDOW};
 use crate::env::lanes::{self, GROUP, LANES, Lanes, Vector, bits, load, store};
 use crate::env::memory;
 use crate::env::world::Step;
-use crate::game::int::Int;
+use crate::game::int::{Int, select};
 use crate::game::motion::{HALF_BOARD_PX, PX, distance, wrap};
 use crate::game::tick::{STORM_DEPTH, TOLERANCE, has_fallen};
 use crate::game::{Chick, Cloud, Outcome, Physics, Rules};
@@ -115,22 +115,22 @@ impl Skies {
             let swept = sweep.low.at_most(tops[column]) & tops[column].at_most(sweep.high);
             let meets = swept & sweep.is_near(Cloud(window[column]));
             several |= any & meets;
-            (met, any) = (met.unless(meets, window[column]), any | meets);
+            (met, any) = (select(meets, window[column], met), any | meets);
         }
         (any, several) = (any & sweep.falls, several & sweep.falls);
 
         // Storms lie more than a step apart, so of those above the feet only the lowest matters.
         let storm = Cloud(load(simd, &self.storm, group));
-        let highest = sweep.high.unless(any, sweep.high + physics.launch * step.ticks);
+        let highest = select(any, sweep.high + physics.launch * step.ticks, sweep.high);
         let meets = (storm.top() - STORM_DEPTH).below(highest) & sweep.is_near(storm);
         several |= any & meets & met.simd_ne(storm.0);
-        store(met.unless(meets, storm.0), &mut notes.clouds, group);
+        store(select(meets, storm.0, met), &mut notes.clouds, group);
 
         let playing = load(simd, step.outcomes, group).simd_eq(Outcome::Playing as i32);
         let eventful = any | several | meets | has_fallen(sweep.end);
         notes.busy |= bits(playing & eventful & !several, group);
         notes.crowded |= bits(playing & several, group);
-        self.chicks.set_group(group, chick.unless(playing & !eventful, sweep.end));
+        self.chicks.set_group(group, Chick::select(playing & !eventful, sweep.end, chick));
     }
 
     /// Moves a group's cursors, and notes what is then due in the `present` lanes.
@@ -158,7 +158,7 @@ impl Skies {
 struct Sweep<N: Int> {
     end: Chick<N>,
     /// Whether the last tick is downward.
-    falls: N::Flag,
+    falls: N::Mask,
     /// The lowest and highest top that the feet might come down on.
     low: N,
     high: N,
@@ -187,7 +187,7 @@ impl<N: Int> Sweep<N> {
     }
 
     #[inline(always)]
-    fn is_near(&self, cloud: Cloud<N>) -> N::Flag {
+    fn is_near(&self, cloud: Cloud<N>) -> N::Mask {
         distance(self.middle_x, cloud.x()).at_most(self.reach_px)
     }
 }

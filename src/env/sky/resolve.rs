@@ -5,7 +5,7 @@ use fearless_simd::prelude::*;
 use super::Skies;
 use crate::env::lanes::{self, GROUP, LANES, Lanes, Vector};
 use crate::env::world::Step;
-use crate::game::int::Int;
+use crate::game::int::{Int, select};
 use crate::game::tick::{STORM_DEPTH, TOLERANCE, tick};
 use crate::game::{Chick, Cloud, Outcome, Physics, Rules};
 
@@ -66,9 +66,9 @@ impl Squad {
         for _ in 0..ticks {
             let deaths = tick(&mut chick, physics, whole.constant(1), &mut clouds);
             let alive = outcome.simd_eq(Outcome::Playing as i32);
-            last = last.unless(alive, chick);
-            last_cloud = last_cloud.unless(alive, clouds[0].0);
-            outcome = outcome.unless(alive, deaths.code(whole));
+            last = Chick::select(alive, chick, last);
+            last_cloud = select(alive, clouds[0].0, last_cloud);
+            outcome = select(alive, deaths.code(whole), outcome);
         }
         (self.x, self.y, self.v, self.best) = (*last.x, *last.y, *last.v, *last.best);
         (*outcome, last_cloud.simd_ne(whole).to_bitmask())
