@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use crate::env::{Batch, Ending, Finished, Game, Marks, Reset, Which, Workers, World};
+use crate::env::{Batch, Config, Ending, Finished, Marks, Reset, Which, Workers, World};
 use crate::error::{Error, Result, ensure, try_with_capacity};
 use crate::game::Outcome;
 use crate::game::random::hash;
@@ -49,10 +49,10 @@ pub struct Rollout<W: World> {
 
 impl<W: World> Rollout<W> {
     /// Begins the first `rows` episodes.
-    pub fn new(game: Game<W>, episodes: Vec<Episode>, rows: usize) -> Result<Self> {
-        check(&game, &episodes)?;
+    pub fn new(config: Config<W>, episodes: Vec<Episode>, rows: usize) -> Result<Self> {
+        check(&config, &episodes)?;
         let rows = rows.min(episodes.len());
-        let mut batch = Batch::new(game, rows)?;
+        let mut batch = Batch::new(config, rows)?;
         batch.reset(|row| Some(episodes[row].reset()))?;
         let mut endings = try_with_capacity(episodes.len(), "the results")?;
         endings.resize(episodes.len(), UNPLAYED);
@@ -97,7 +97,7 @@ impl<W: World> Rollout<W> {
         self.just_ended.clear();
         self.batch.list(Which::Ended, &mut self.just_ended);
         self.ended += self.just_ended.len();
-        let width = self.batch.game().world.observation_len();
+        let width = self.batch.config().world.observation_len();
         for &row in &self.just_ended {
             self.endings[self.in_row[row]] = self.batch.ending(row);
             let Some(next) = self.episodes.get(self.begun) else { continue };
@@ -112,7 +112,7 @@ impl<W: World> Rollout<W> {
     }
 
     fn play(&mut self, policy: &dyn Policy, stop: &AtomicBool) -> Result<()> {
-        let width = self.batch.game().world.observation_len();
+        let width = self.batch.config().world.observation_len();
         let mut buffer = vec![0.0; self.batch.len() * width + 16];
         let aligned = buffer.as_ptr().align_offset(64).min(16);
         let observations = &mut buffer[aligned..][..self.batch.len() * width];
@@ -144,26 +144,26 @@ impl<W: World> Rollout<W> {
 
 const UNPLAYED: Ending = Ending { level: 0, height: 0.0, steps: 0, outcome: Outcome::Playing };
 
-fn check<W: World>(game: &Game<W>, episodes: &[Episode]) -> Result<()> {
+fn check<W: World>(config: &Config<W>, episodes: &[Episode]) -> Result<()> {
     ensure!(
-        game.step_limit().is_some(),
+        config.step_limit().is_some(),
         "time_limit=None needs max_episode_steps as another bound: a good policy never dies"
     );
     ensure!(!episodes.is_empty(), "there are no levels to play");
-    episodes.iter().try_for_each(|episode| crate::env::check_level(&game.world, episode.level))
+    episodes.iter().try_for_each(|episode| crate::env::check_level(&config.world, episode.level))
 }
 
 /// Plays every episode with every policy, and gives the endings policy by policy.
 ///
 /// The result does not depend on the threads. Raising `stop` ends the call with an error.
 pub fn play<W: World>(
-    game: &Game<W>,
+    config: &Config<W>,
     policies: &[&dyn Policy],
     episodes: &[Episode],
     workers: &mut Workers,
     stop: &AtomicBool,
 ) -> Result<Vec<Ending>> {
-    check(game, episodes)?;
+    check(config, episodes)?;
     let total = policies.len().saturating_mul(episodes.len());
     let mut endings = try_with_capacity(total, "the results")?;
     endings.resize(total, UNPLAYED);
@@ -180,9 +180,9 @@ pub fn play<W: World>(
             return;
         }
         // Rules of its own, so that threads do not fight over one reference count.
-        let game = Game { rules: Arc::new((*game.rules).clone()), ..game.clone() };
+        let config = Config { rules: Arc::new((*config.rules).clone()), ..config.clone() };
         let played =
-            Rollout::new(game, episodes.to_vec(), GAMES_AT_ONCE).and_then(|mut rollout| {
+            Rollout::new(config, episodes.to_vec(), GAMES_AT_ONCE).and_then(|mut rollout| {
                 rollout.play(policy, stop)?;
                 endings.copy_from_slice(&rollout.endings);
                 Ok(())

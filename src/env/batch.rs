@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::block::{Block, Series};
 use super::lanes::{self, LANES};
 use super::levels::check_level;
-use super::{Game, LevelSource, Workers, World, memory};
+use super::{Config, LevelSource, Workers, World, memory};
 use crate::error::{Error, Result, ensure, try_with_capacity};
 use crate::game::motion::{PX, PX_PER_SECOND, metres};
 use crate::game::random::hash;
@@ -77,7 +77,7 @@ pub struct ChickView {
 /// Games that are stepped together. A single environment is a batch of one.
 #[derive(Clone)]
 pub struct Batch<W: World> {
-    pub(super) game: Game<W>,
+    pub(super) config: Config<W>,
     pub(super) blocks: Vec<Block<W>>,
     /// Whether every game has had a first reset or a state loaded. It is all or none.
     pub(super) begun: bool,
@@ -93,7 +93,7 @@ pub struct Batch<W: World> {
 
 impl<W: World> Batch<W> {
     /// `len` games that draw from the training levels, and wait for a reset.
-    pub fn new(game: Game<W>, len: usize) -> Result<Self> {
+    pub fn new(config: Config<W>, len: usize) -> Result<Self> {
         ensure!(
             (1..=MAX_GAMES).contains(&len),
             "num_envs must be from 1 to {MAX_GAMES}, not {len}"
@@ -101,10 +101,10 @@ impl<W: World> Batch<W> {
         let mut blocks = try_with_capacity(len.div_ceil(LANES), "this many games")?;
         memory::prefer_huge_pages(blocks.spare_capacity_mut());
         let firsts = (0..len).step_by(LANES);
-        blocks.extend(firsts.map(|first| Block::new(&game, LANES.min(len - first))));
-        let levels = LevelSource::range(&game.world, 0, None)?;
+        blocks.extend(firsts.map(|first| Block::new(&config, LANES.min(len - first))));
+        let levels = LevelSource::range(&config.world, 0, None)?;
         let (workers, simd) = (Workers::NONE, Level::new());
-        Ok(Self { game, blocks, begun: false, backward: false, len, levels, workers, simd })
+        Ok(Self { config, blocks, begun: false, backward: false, len, levels, workers, simd })
     }
 
     /// How many games there are.
@@ -114,8 +114,8 @@ impl<W: World> Batch<W> {
     }
 
     /// What is being played.
-    pub fn game(&self) -> &Game<W> {
-        &self.game
+    pub fn config(&self) -> &Config<W> {
+        &self.config
     }
 
     /// Changes what later episodes draw their level from.
@@ -153,7 +153,7 @@ impl<W: World> Batch<W> {
     pub fn reset(&mut self, plan: impl Fn(usize) -> Option<Reset>) -> Result<()> {
         for index in 0..self.len {
             match plan(index) {
-                Some(Reset { level: Some(level), .. }) => check_level(&self.game.world, level)?,
+                Some(Reset { level: Some(level), .. }) => check_level(&self.config.world, level)?,
                 None if !self.begun => {
                     return Err(Error::ResetNeeded("the first reset must cover every game".into()));
                 }
@@ -178,14 +178,14 @@ impl<W: World> Batch<W> {
         if let Some(seed) = seed {
             block.series[lane] = Series { seed, count: 0, level: 0 };
         }
-        block.start(&self.game.world, lane, &self.levels, level);
+        block.start(&self.config.world, lane, &self.levels, level);
     }
 
     /// Begins the next episode in every finished game. After a step, this is same-step autoreset.
     pub fn restart_finished(&mut self) {
         for block in &mut self.blocks {
             for lane in lanes::each(block.finished) {
-                block.start(&self.game.world, lane, &self.levels, None);
+                block.start(&self.config.world, lane, &self.levels, None);
             }
         }
     }
@@ -224,7 +224,7 @@ impl<W: World> Batch<W> {
         let (block, lane) = (&self.blocks[index / LANES], index % LANES);
         Ending {
             level: block.series[lane].level,
-            height: metres(self.above_start(index, W::chicks(&block.games).best[lane])),
+            height: metres(self.above_start(index, W::chicks(&block.state).best[lane])),
             steps: block.steps[lane],
             outcome: block.outcomes[lane],
         }
@@ -232,7 +232,7 @@ impl<W: World> Batch<W> {
 
     /// A game's chick.
     pub fn chick(&self, index: usize) -> ChickView {
-        let chick = W::chicks(&self.blocks[index / LANES].games).get(index % LANES);
+        let chick = W::chicks(&self.blocks[index / LANES].state).get(index % LANES);
         ChickView {
             x: chick.x.into(),
             y: self.above_start(index, chick.y) / f64::from(PX),
@@ -242,7 +242,7 @@ impl<W: World> Batch<W> {
     }
 
     fn above_start(&self, index: usize, height: i32) -> f64 {
-        let origin_px = W::origin_px(&self.blocks[index / LANES].games, index % LANES);
+        let origin_px = W::origin_px(&self.blocks[index / LANES].state, index % LANES);
         origin_px as f64 * f64::from(PX) + f64::from(height)
     }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::lanes::{self, GROUP, LANES, Lanes, bits, load};
 use super::world::Step;
-use super::{Game, LevelSource, World, memory};
+use super::{Config, LevelSource, World, memory};
 use crate::game::Outcome;
 use crate::game::motion::metres;
 use crate::game::random::{hash, nth};
@@ -70,7 +70,7 @@ pub struct Block<W: World> {
     pub ended: u64,
     /// Games whose episode began in the last step, or since.
     pub started: u64,
-    pub games: W::Games,
+    pub state: W::State,
     /// Keys the sticky-action noise of each episode.
     pub noise: Lanes<u64>,
     pub series: Lanes<Series>,
@@ -81,9 +81,9 @@ pub struct Block<W: World> {
 const _: () = assert!(size_of::<Block<super::Sky>>() <= 512 * LANES, "a game must fit 512 bytes");
 
 impl<W: World> Block<W> {
-    pub fn new(game: &Game<W>, len: usize) -> Self {
+    pub fn new(config: &Config<W>, len: usize) -> Self {
         Self {
-            games: game.world.empty(&game.rules),
+            state: config.world.empty(&config.rules),
             outcomes: [Outcome::Time; LANES],
             steps: [0; LANES],
             held: [NO_STEERING; LANES],
@@ -93,8 +93,8 @@ impl<W: World> Block<W> {
             started: 0,
             noise: [0; LANES],
             series: [Series::default(); LANES],
-            rules: std::array::from_fn(|_| game.rules.clone()),
-            next_rules: std::array::from_fn(|_| game.rules.clone()),
+            rules: std::array::from_fn(|_| config.rules.clone()),
+            next_rules: std::array::from_fn(|_| config.rules.clone()),
         }
     }
 
@@ -108,7 +108,7 @@ impl<W: World> Block<W> {
         if !Arc::ptr_eq(&self.rules[lane], &self.next_rules[lane]) {
             self.rules[lane] = self.next_rules[lane].clone();
         }
-        world.start(&mut self.games, lane, series.level, &self.rules[lane]);
+        world.start(&mut self.state, lane, series.level, &self.rules[lane]);
         self.noise[lane] = noise;
         self.outcomes[lane] = Outcome::Playing;
         self.steps[lane] = 0;
@@ -122,28 +122,28 @@ impl<W: World> Block<W> {
     pub fn step<S: Simd>(
         &mut self,
         simd: S,
-        game: &Game<W>,
+        config: &Config<W>,
         restarts: bool,
         actions: &[u8],
         mut out: Marks,
     ) {
         let len = self.len.min(LANES);
         let waiting = self.finished;
-        self.hold(actions, game.settings.repeat_action_probability);
+        self.hold(actions, config.settings.repeat_action_probability);
 
         let mut rises = [0; LANES];
         let step = Step {
             len,
-            ticks: game.settings.frame_skip,
+            ticks: config.settings.frame_skip,
             actions: &self.held,
             rules: &self.rules,
             outcomes: &mut self.outcomes,
             rises: &mut rises,
         };
-        game.world.advance(simd, &mut self.games, step);
+        config.world.advance(simd, &mut self.state, step);
 
         self.finished = lanes::nonzero(simd, &self.outcomes, len);
-        self.count_step(simd, waiting, game.step_limit().unwrap_or(u64::MAX));
+        self.count_step(simd, waiting, config.step_limit().unwrap_or(u64::MAX));
         self.ended = self.finished & !waiting;
         self.started = if restarts { waiting } else { 0 };
         self.finished &= !self.started;
@@ -158,13 +158,13 @@ impl<W: World> Block<W> {
             memory::prefetch_all(&self.noise[lane]);
             memory::prefetch_all(&self.next_rules[lane]);
         }
-        world.prefetch(&self.games, self.started, &self.rules);
+        world.prefetch(&self.state, self.started, &self.rules);
     }
 
     /// Completes a step.
     #[inline(always)]
     pub fn settle(&mut self, world: &W, levels: &LevelSource) {
-        world.settle(&mut self.games, &self.rules);
+        world.settle(&mut self.state, &self.rules);
         for lane in lanes::each(self.started) {
             self.start(world, lane, levels, None);
         }
@@ -229,7 +229,7 @@ impl<W: World> Block<W> {
     #[inline(always)]
     pub fn prefetch_ahead(&self, part: usize, parts: usize) {
         let next = std::ptr::from_ref(self).wrapping_add(2).cast::<u8>();
-        let len = (offset_of!(Self, games) + W::HOT_BYTES).div_ceil(parts);
+        let len = (offset_of!(Self, state) + W::HOT_BYTES).div_ceil(parts);
         memory::prefetch(next.wrapping_add(part * len), len);
     }
 }

@@ -3,11 +3,11 @@
 mod batch;
 mod block;
 mod chicks;
+mod config;
 mod lanes;
 mod levels;
 mod memory;
 mod scene;
-mod settings;
 pub mod sky;
 mod snapshot;
 mod step;
@@ -18,10 +18,10 @@ mod world;
 
 pub use batch::{Batch, ChickView, Ending, MAX_GAMES, Reset, Which};
 pub use block::Marks;
+pub use config::{Config, Settings};
 pub(crate) use levels::check_level;
 pub use levels::{FIRST_TEST_LEVEL, LevelSource, MAX_LEVEL};
 pub use scene::{Look, Posture, Prop, REMNANT_TICKS, Scene};
-pub use settings::{Game, Settings};
 pub use sky::Sky;
 pub use step::Finished;
 pub use tiles::Tiles;

@@ -118,8 +118,8 @@ impl<W: World> Batch<W> {
     /// Overwrites `scene` with a game's.
     pub fn describe(&self, index: usize, scene: &mut Scene) {
         let (block, lane) = (&self.blocks[index / LANES], index % LANES);
-        let pose = W::chicks(&block.games).pose(lane);
-        scene.begin(pose, block.outcomes[lane], W::origin_px(&block.games, lane));
-        self.game.world.describe(&block.games, lane, &block.rules[lane], scene);
+        let pose = W::chicks(&block.state).pose(lane);
+        scene.begin(pose, block.outcomes[lane], W::origin_px(&block.state, lane));
+        self.config.world.describe(&block.state, lane, &block.rules[lane], scene);
     }
 }

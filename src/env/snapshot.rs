@@ -30,7 +30,7 @@ struct Body<R, S> {
     steps: u64,
     held: u8,
     outcome: Outcome,
-    game: S,
+    world: S,
 }
 
 type Loaded<W> = Body<<W as World>::Rules, <W as World>::Saved>;
@@ -43,7 +43,7 @@ impl<W: World> Batch<W> {
         self.check_index(index)?;
         let (block, lane) = (&self.blocks[index / LANES], index % LANES);
         let (rules, next_rules) = (&*block.rules[lane], &*block.next_rules[lane]);
-        let header = Header { world: W::NAME, settings: self.game.settings };
+        let header = Header { world: W::NAME, settings: self.config.settings };
         let body = Body {
             rules,
             next_rules: (next_rules != rules).then_some(next_rules),
@@ -53,7 +53,7 @@ impl<W: World> Batch<W> {
             // A finished game still takes actions, and must save the same after them.
             held: if block.outcomes[lane] == Outcome::Playing { block.held[lane] as u8 } else { 0 },
             outcome: block.outcomes[lane],
-            game: self.game.world.save(&block.games, lane),
+            world: self.config.world.save(&block.state, lane),
         };
         let mut bytes =
             postcard::to_extend(&(MAGIC, VERSION, header, body), Vec::with_capacity(384))
@@ -83,7 +83,7 @@ impl<W: World> Batch<W> {
         for state in states {
             bodies.push(self.decode(state)?);
         }
-        let mut shared = self.game.rules.clone();
+        let mut shared = self.config.rules.clone();
         let mut share = |rules: &W::Rules| {
             if *shared != *rules {
                 shared = Arc::new(rules.clone());
@@ -93,7 +93,7 @@ impl<W: World> Batch<W> {
         for (position, (&index, body)) in indices.iter().zip(bodies.iter().cycle()).enumerate() {
             let (block, lane) = (&mut self.blocks[index / LANES], index % LANES);
             let level = body.series.level;
-            self.game.world.load(&mut block.games, lane, &body.game, level, &body.rules);
+            self.config.world.load(&mut block.state, lane, &body.world, level, &body.rules);
             block.rules[lane] = share(&body.rules);
             block.next_rules[lane] = share(body.next_rules.as_ref().unwrap_or(&body.rules));
             block.series[lane] = body.series;
@@ -159,8 +159,8 @@ impl<W: World> Batch<W> {
                 ("repeat_action_probability", settings.repeat_action_probability.to_string()),
             ]
         };
-        if *settings != self.game.settings {
-            let pairs = describe(settings).into_iter().zip(describe(&self.game.settings));
+        if *settings != self.config.settings {
+            let pairs = describe(settings).into_iter().zip(describe(&self.config.settings));
             let differences: Vec<_> = pairs
                 .filter(|(theirs, ours)| theirs != ours)
                 .map(|((name, theirs), (_, ours))| format!("{name}={theirs}, not {ours}"))
@@ -174,15 +174,15 @@ impl<W: World> Batch<W> {
     }
 
     fn check_body(&self, body: &Loaded<W>) -> Result<()> {
-        let world = &self.game.world;
+        let world = &self.config.world;
         check_level(world, body.series.level)?;
         ensure!(body.held < world.action_count(), "its held action is out of range");
-        let Settings { frame_skip, time_limit_ticks, .. } = self.game.settings;
+        let Settings { frame_skip, time_limit_ticks, .. } = self.config.settings;
         let limit = time_limit_ticks.map_or(i64::MAX as u64, |t| t.div_ceil(frame_skip as u64));
         ensure!(
             body.steps < limit || (body.steps == limit && body.outcome != Outcome::Playing),
             "its clock is past the time limit"
         );
-        world.check(&body.game, body.series.level, &body.rules, body.outcome)
+        world.check(&body.world, body.series.level, &body.rules, body.outcome)
     }
 }

@@ -5,7 +5,7 @@ use fearless_simd::{Simd, dispatch};
 use super::block::{Block, Marks};
 use super::lanes::{self, GROUP, LANES};
 use super::memory::Rows;
-use super::{Batch, Game, LevelSource, World};
+use super::{Batch, Config, LevelSource, World};
 use crate::error::{Error, Result, ensure};
 
 /// With fewer games each, waking a thread costs more than it saves.
@@ -43,7 +43,7 @@ impl<W: World> Batch<W> {
         self.check_begun()?;
         ensure!(actions.len() == self.len(), "{} actions for {} games", actions.len(), self.len());
         let largest = actions.iter().fold(0, |largest, &action| action.max(largest));
-        let count = self.game.world.action_count();
+        let count = self.config.world.action_count();
         ensure!(largest < count, "action {largest} is not from 0 to {}", count - 1);
         if finished == Finished::Refuse
             && let Some(index) = self.first_finished()
@@ -63,7 +63,7 @@ impl<W: World> Batch<W> {
         mut marks: Marks,
     ) -> Result<()> {
         self.check_step(actions, finished)?;
-        let (len, width) = (self.len(), self.game.world.observation_len());
+        let (len, width) = (self.len(), self.config.world.observation_len());
         ensure!(
             [marks.rewards.len(), marks.terminated.len(), marks.truncated.len()] == [len; 3]
                 && observations.as_ref().is_none_or(|rows| rows.len() == len * width),
@@ -71,7 +71,7 @@ impl<W: World> Batch<W> {
         );
         let rows = observations.unwrap_or_default();
         let plan = Plan {
-            game: &self.game,
+            config: &self.config,
             levels: &self.levels,
             restarts: finished == Finished::Restart,
             prefetches: len >= PREFETCHED_GAMES,
@@ -107,23 +107,23 @@ impl<W: World> Batch<W> {
     /// # Panics
     /// If `out` has rows beyond the last game.
     pub fn observe(&self, first: usize, mut out: &mut [f32]) {
-        let world = &self.game.world;
+        let world = &self.config.world;
         let width = world.observation_len();
         let (mut index, end) = (first, first + out.len() / width);
         assert!(end <= self.len(), "more rows than games");
         while index < end {
             let lanes = index % LANES..LANES.min(index % LANES + end - index);
             let (rows, rest) = out.split_at_mut(lanes.len() * width);
-            let games = &self.blocks[index / LANES].games;
+            let state = &self.blocks[index / LANES].state;
             (index, out) = (index + lanes.len(), rest);
-            dispatch!(self.simd, simd => world.observe(simd, games, lanes, rows));
+            dispatch!(self.simd, simd => world.observe(simd, state, lanes, rows));
         }
     }
 }
 
 /// What all tasks of a step share.
 struct Plan<'a, W: World> {
-    game: &'a Game<W>,
+    config: &'a Config<W>,
     levels: &'a LevelSource,
     restarts: bool,
     /// Whether the games are too many for a core's own cache.
@@ -135,12 +135,12 @@ impl<W: World> Task<'_, W> {
     /// Each block is completed only after the next is begun, by when its memory has arrived.
     #[inline(always)]
     fn run<S: Simd>(mut self, simd: S, plan: &Plan<W>) {
-        let world = &plan.game.world;
+        let world = &plan.config.world;
         let mut rows = Rows::new(self.rows, GROUP * world.observation_len(), plan.streams);
         let mut inputs = self.actions.chunks(LANES).zip(self.marks.chunks(LANES));
         for number in 0..=self.blocks.len() {
             if let Some((actions, marks)) = inputs.next() {
-                self.blocks[number].step(simd, plan.game, plan.restarts, actions, marks);
+                self.blocks[number].step(simd, plan.config, plan.restarts, actions, marks);
                 if plan.prefetches {
                     self.blocks[number].prefetch(world);
                 }
@@ -153,7 +153,7 @@ impl<W: World> Task<'_, W> {
                 }
                 let lanes = group * GROUP..block.len.min((group + 1) * GROUP);
                 if let Some(target) = rows.next(lanes.len() * world.observation_len()) {
-                    world.observe(simd, &block.games, lanes, target);
+                    world.observe(simd, &block.state, lanes, target);
                     rows.commit(simd);
                 }
             }

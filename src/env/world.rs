@@ -32,12 +32,12 @@ pub struct Step<'a, R> {
 pub trait World: Clone + Send + Sync + 'static {
     /// Names the world in snapshots and messages.
     const NAME: &'static str;
-    /// How much of the start of [`World::Games`] every step reads.
+    /// How much of the start of [`World::State`] every step reads.
     const HOT_BYTES: usize;
     /// What `set_rules` changes.
     type Rules: RuleSet;
     /// The state of a block of games.
-    type Games: Clone + Send + Sync;
+    type State: Clone + Send + Sync;
     /// One game's state in a snapshot.
     type Saved: Serialize + DeserializeOwned;
 
@@ -49,28 +49,28 @@ pub trait World: Clone + Send + Sync + 'static {
     fn level_count(&self) -> Option<u64>;
 
     /// A block in which no game has started.
-    fn empty(&self, rules: &Self::Rules) -> Self::Games;
+    fn empty(&self, rules: &Self::Rules) -> Self::State;
     /// Starts a level in one lane.
-    fn start(&self, games: &mut Self::Games, lane: usize, level: u64, rules: &Self::Rules);
+    fn start(&self, state: &mut Self::State, lane: usize, level: u64, rules: &Self::Rules);
     /// Plays one step.
-    fn advance<S: Simd>(&self, simd: S, games: &mut Self::Games, step: Step<Self::Rules>);
+    fn advance<S: Simd>(&self, simd: S, state: &mut Self::State, step: Step<Self::Rules>);
     /// Starts loading what `settle` will touch, and what `start` will for the `restarting` lanes.
-    fn prefetch(&self, _games: &Self::Games, _restarting: u64, _rules: &Lanes<Arc<Self::Rules>>) {}
+    fn prefetch(&self, _state: &Self::State, _restarting: u64, _rules: &Lanes<Arc<Self::Rules>>) {}
     /// The part of a step that reads cold memory, which the driver runs a little later.
-    fn settle(&self, _games: &mut Self::Games, _rules: &Lanes<Arc<Self::Rules>>) {}
+    fn settle(&self, _state: &mut Self::State, _rules: &Lanes<Arc<Self::Rules>>) {}
     /// Writes the observations of `lanes`, one after another.
-    fn observe<S: Simd>(&self, simd: S, games: &Self::Games, lanes: Range<usize>, out: &mut [f32]);
+    fn observe<S: Simd>(&self, simd: S, state: &Self::State, lanes: Range<usize>, out: &mut [f32]);
 
     /// Adds all but the chick to a lane's scene.
-    fn describe(&self, games: &Self::Games, lane: usize, rules: &Self::Rules, scene: &mut Scene);
+    fn describe(&self, state: &Self::State, lane: usize, rules: &Self::Rules, scene: &mut Scene);
 
     /// The block's chicks.
-    fn chicks(games: &Self::Games) -> &Chicks;
+    fn chicks(state: &Self::State) -> &Chicks;
     /// How far above the start lies the origin that a lane's heights are measured from.
-    fn origin_px(games: &Self::Games, lane: usize) -> i64;
+    fn origin_px(state: &Self::State, lane: usize) -> i64;
 
     /// One lane's state.
-    fn save(&self, games: &Self::Games, lane: usize) -> Self::Saved;
+    fn save(&self, state: &Self::State, lane: usize) -> Self::Saved;
     /// Refuses a state that no play could have produced.
     fn check(
         &self,
@@ -82,7 +82,7 @@ pub trait World: Clone + Send + Sync + 'static {
     /// Puts a checked state into a lane.
     fn load(
         &self,
-        games: &mut Self::Games,
+        state: &mut Self::State,
         lane: usize,
         saved: &Self::Saved,
         level: u64,

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::env::{Game, Tiles, World, check_level};
+use crate::env::{Config, Tiles, World, check_level};
 use crate::error::{Error, Result, ensure};
 use crate::game::motion::{PX, metres};
 use crate::game::tiles::{Climber, Map, Role, TILE_PX};
@@ -26,16 +26,16 @@ pub struct MapSolution {
 }
 
 /// Solves a map, as if actions never stuck. Raising `stop` ends the call with an error.
-pub fn solve_map(game: &Game<Tiles>, level: u64, stop: &AtomicBool) -> Result<MapSolution> {
-    check_level(&game.world, level)?;
-    let limit = game.step_limit().unwrap_or(u64::MAX);
+pub fn solve_map(config: &Config<Tiles>, level: u64, stop: &AtomicBool) -> Result<MapSolution> {
+    check_level(&config.world, level)?;
+    let limit = config.step_limit().unwrap_or(u64::MAX);
     // Highest first is quick, but may find a state by a detour. Where that leaves the answer in
     // doubt, earliest first settles it.
-    let (solution, out_of_time) = search(game, level as u32, limit, stop, |height, _| -height)?;
+    let (solution, out_of_time) = search(config, level as u32, limit, stop, |height, _| -height)?;
     if solution.reaches_goal || !out_of_time {
         return Ok(solution);
     }
-    Ok(search(game, level as u32, limit, stop, |_, steps| steps.into())?.0)
+    Ok(search(config, level as u32, limit, stop, |_, steps| steps.into())?.0)
 }
 
 struct Node {
@@ -59,13 +59,13 @@ fn forget_gray(climber: &mut Climber, map: &Map) {
 
 /// Takes states in the order of `rank(height, steps)`. Also says whether the limit cut any off.
 fn search(
-    game: &Game<Tiles>,
+    config: &Config<Tiles>,
     level: u32,
     limit: u64,
     stop: &AtomicBool,
     rank: impl Fn(i64, u32) -> i64,
 ) -> Result<(MapSolution, bool)> {
-    let stage @ (map, physics, auto_jump) = game.world.stage(level, game.rules.physics());
+    let stage @ (map, physics, auto_jump) = config.world.stage(level, config.rules.physics());
     let start = Climber::at_start(map, physics, auto_jump);
     let mut nodes = vec![Node { climber: start, parent: 0, steps: 0, action: 0 }];
     let mut seen = FxHashSet::from_iter([start]);
@@ -81,10 +81,10 @@ fn search(
             out_of_time = true;
             continue;
         }
-        for action in 0..game.world.action_count() {
+        for action in 0..config.world.action_count() {
             let mut climber = climber;
             let (outcome, _) =
-                climber.step(stage, action.into(), game.settings.frame_skip(), |_| {});
+                climber.step(stage, action.into(), config.settings.frame_skip(), |_| {});
             forget_gray(&mut climber, map);
             let goes_on = outcome == Outcome::Playing && seen.insert(climber);
             let (index, best) = (nodes.len() as u32, above_start(&climber, climber.chick.best));

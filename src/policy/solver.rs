@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::reach::{Event, Fan, Reach, spot_count, with_words};
 use super::spots::Spots;
-use crate::env::{Game, Sky, check_level};
+use crate::env::{Config, Sky, check_level};
 use crate::error::{Error, Result, ensure};
 use crate::game::level::{self, LevelCloud};
 use crate::game::motion::{HALF_BOARD_PX, PX, metres};
@@ -32,12 +32,13 @@ pub struct Solution {
 }
 
 /// Solves a level, as if actions never stuck. Raising `stop` ends the call with an error.
-pub fn solve(game: &Game<Sky>, level: u64, stop: &AtomicBool) -> Result<Solution> {
-    check_level(&game.world, level)?;
-    let steps = game.step_limit().unwrap_or(u64::MAX);
+pub fn solve(config: &Config<Sky>, level: u64, stop: &AtomicBool) -> Result<Solution> {
+    check_level(&config.world, level)?;
+    let steps = config.step_limit().unwrap_or(u64::MAX);
     ensure!(steps <= MOST_STEPS, "solve needs a time limit of at most {MOST_STEPS} steps");
-    let (physics, ticks) = (game.rules.physics(), game.settings.frame_skip());
-    let clouds = level::clouds(level, game.rules.layout()).filter(|cloud| cloud.kind != Kind::Gray);
+    let (physics, ticks) = (config.rules.physics(), config.settings.frame_skip());
+    let clouds =
+        level::clouds(level, config.rules.layout()).filter(|cloud| cloud.kind != Kind::Gray);
     with_words!(spot_count(physics, ticks), WORDS => {
         let reach = Reach::<WORDS>::new(physics, ticks);
         Search { reach, clouds: Vec::new(), steps: steps as u32, flights: Vec::new(), arrivals: Vec::new() }

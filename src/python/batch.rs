@@ -7,9 +7,9 @@ use pyo3::{IntoPyObjectExt, intern};
 use std::sync::Mutex;
 
 use super::arrays::{Blank, Recycler};
+use super::config::PyConfig;
 use super::convert::{exclusive, natural, optional_natural, rule_changes};
 use super::eyes::Eyes;
-use super::game::PyGame;
 use super::info::Infos;
 use super::seeds::Seeds;
 use super::{Either, actions, either};
@@ -100,9 +100,9 @@ impl PyBatch {
 #[pymethods]
 impl PyBatch {
     #[new]
-    #[pyo3(signature = (game, *, num_envs, num_threads, start_level, num_levels, autoreset, copy))]
+    #[pyo3(signature = (config, *, num_envs, num_threads, start_level, num_levels, autoreset, copy))]
     fn new(
-        game: &PyGame,
+        config: &PyConfig,
         num_envs: Option<&Bound<PyAny>>,
         num_threads: &Bound<PyAny>,
         start_level: &Bound<PyAny>,
@@ -120,9 +120,9 @@ impl PyBatch {
         let (start, count) =
             (natural("start_level", start_level)?, optional_natural("num_levels", num_levels)?);
         let len = games.unwrap_or(1);
-        let batch = either!(map &game.game, game => {
-            let levels = LevelSource::range(&game.world, start, count)?;
-            let mut batch = py.detach(|| Batch::new(game.clone(), len))?;
+        let batch = either!(map &config.config, config => {
+            let levels = LevelSource::range(&config.world, start, count)?;
+            let mut batch = py.detach(|| Batch::new(config.clone(), len))?;
             batch.set_levels(levels);
             batch.workers = workers;
             batch
@@ -131,7 +131,7 @@ impl PyBatch {
         let mut actions = try_with_capacity(len, "this many games")?;
         actions.resize(len, 0);
         let outputs = Outputs {
-            eyes: either!(&game.game, inner => Eyes::new(&inner.world, game.camera.clone(), games, !copy)),
+            eyes: either!(&config.config, inner => Eyes::new(&inner.world, config.camera.clone(), games, !copy)),
             rewards: Recycler::new(&[len], !copy),
             terminated: Recycler::new(&[len], !copy),
             truncated: Recycler::new(&[len], !copy),
@@ -148,7 +148,7 @@ impl PyBatch {
             state: Mutex::new(State { batch, outputs }),
             len,
             single: games.is_none(),
-            action_count: game.action_count(),
+            action_count: config.action_count(),
             finished,
             same_step: autoreset == "same_step",
         })
@@ -277,7 +277,7 @@ impl PyBatch {
         rules: &Bound<PyDict>,
     ) -> PyResult<()> {
         either!(&mut exclusive(&self.state)?.batch, batch => {
-            let changes = rule_changes(&*batch.game().rules, rules)?;
+            let changes = rule_changes(&*batch.config().rules, rules)?;
             Ok(batch.set_rules(&listed(indices, self.len), &changes)?)
         })
     }
@@ -290,7 +290,7 @@ impl PyBatch {
         let (ids, weights) =
             (ids.as_array().to_vec(), weights.map(|weights| weights.as_array().to_vec()));
         either!(&mut exclusive(&self.state)?.batch, batch => {
-            batch.set_levels(LevelSource::listed(&batch.game().world, ids, weights.as_deref())?);
+            batch.set_levels(LevelSource::listed(&batch.config().world, ids, weights.as_deref())?);
         });
         Ok(())
     }

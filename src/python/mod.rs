@@ -5,9 +5,9 @@
 mod actions;
 mod arrays;
 mod batch;
+mod config;
 mod convert;
 mod eyes;
-mod game;
 mod info;
 mod interrupt;
 mod mlp;
@@ -63,7 +63,7 @@ mod _core {
     #[pymodule_export]
     use super::{
         batch::PyBatch,
-        game::{PyGame, PyMap},
+        config::{PyConfig, PyMap},
         mlp::PyMlp,
         rollout::{PyPlayer, PyRollout, choose, episode_seeds, play},
     };

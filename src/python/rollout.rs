@@ -5,9 +5,9 @@ use pyo3::prelude::*;
 use std::sync::Mutex;
 
 use super::arrays::Blank;
+use super::config::PyConfig;
 use super::convert::exclusive;
 use super::eyes::Eyes;
-use super::game::PyGame;
 use super::interrupt::interruptible;
 use super::mlp::PyMlp;
 use super::{Either, actions, either};
@@ -59,15 +59,17 @@ pub struct PyPlayer {
 #[pymethods]
 impl PyPlayer {
     #[new]
-    fn new(name: &str, game: &PyGame) -> PyResult<Self> {
+    fn new(name: &str, config: &PyConfig) -> PyResult<Self> {
         let policy: Box<dyn Policy> = match name {
-            "random" => Box::new(Random(game.action_count())),
-            "greedy" => game
+            "random" => Box::new(Random(config.action_count())),
+            "greedy" => config
                 .endless(name)
-                .map(|game| Box::new(Greedy::new(&game.rules, game.settings.frame_skip())))?,
-            _ => game.endless(name).map(|game| expert(&game.rules, game.settings.frame_skip()))?,
+                .map(|config| Box::new(Greedy::new(&config.rules, config.settings.frame_skip())))?,
+            _ => config
+                .endless(name)
+                .map(|config| expert(&config.rules, config.settings.frame_skip()))?,
         };
-        let width = either!(&game.game, game => game.world.observation_len());
+        let width = either!(&config.config, config => config.world.observation_len());
         Ok(Self { policy, width })
     }
 
@@ -113,7 +115,7 @@ pub fn choose<'py>(
 /// Plays every episode with each `Player` or `Mlp`, one after another in the result.
 #[pyfunction]
 pub fn play<'py>(
-    game: &PyGame,
+    config: &PyConfig,
     players: Vec<Bound<'py, PyAny>>,
     levels: PyReadonlyArray1<'py, i64>,
     seeds: PyReadonlyArray1<u64>,
@@ -122,7 +124,7 @@ pub fn play<'py>(
 ) -> PyResult<Columns<'py>> {
     let mut networks = Vec::new();
     for network in players.iter().filter_map(|player| player.cast::<PyMlp>().ok()) {
-        networks.push(either!(&game.game, game => MlpPolicy::new(&network.get().0, &game.world, deterministic))?);
+        networks.push(either!(&config.config, config => MlpPolicy::new(&network.get().0, &config.world, deterministic))?);
     }
     let (mut networks, mut policies) = (networks.iter(), Vec::<&dyn Policy>::new());
     for player in &players {
@@ -134,7 +136,7 @@ pub fn play<'py>(
     let (episodes, mut workers) = (episodes(&levels, &seeds), Workers::new(num_threads)?);
     let endings = interruptible(
         levels.py(),
-        |stop| either!(&game.game, game => rollout::play(game, &policies, &episodes, &mut workers, stop)),
+        |stop| either!(&config.config, config => rollout::play(config, &policies, &episodes, &mut workers, stop)),
     )?;
     Ok(columns(levels.py(), &endings))
 }
@@ -156,7 +158,7 @@ pub struct PyRollout {
 impl PyRollout {
     #[new]
     fn new(
-        game: &PyGame,
+        config: &PyConfig,
         levels: PyReadonlyArray1<i64>,
         seeds: PyReadonlyArray1<u64>,
         rows: usize,
@@ -165,12 +167,12 @@ impl PyRollout {
         let episodes = episodes(&levels, &seeds);
         let rows = rows.min(episodes.len());
         let mut rollout =
-            either!(map &game.game, game => Rollout::new(game.clone(), episodes, rows)?);
+            either!(map &config.config, config => Rollout::new(config.clone(), episodes, rows)?);
         either!(&mut rollout, rollout => rollout.batch_mut().workers = Workers::new(num_threads)?);
-        let eyes = either!(&game.game, inner => Eyes::new(&inner.world, game.camera.clone(), Some(rows), false));
+        let eyes = either!(&config.config, inner => Eyes::new(&inner.world, config.camera.clone(), Some(rows), false));
         Ok(Self {
             state: Mutex::new(State { rollout, eyes, actions: vec![0; rows] }),
-            action_count: game.action_count(),
+            action_count: config.action_count(),
         })
     }
 

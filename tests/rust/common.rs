@@ -1,6 +1,6 @@
 //! Helpers that several tests share.
 
-use cloudhop::env::{Batch, Finished, Game, Marks, Reset, Settings, Sky, World};
+use cloudhop::env::{Batch, Config, Finished, Marks, Reset, Settings, Sky, World};
 use cloudhop::game::random::{Draws, hash};
 use cloudhop::game::{RuleValues, Rules};
 use cloudhop::policy::{Policy, Turn};
@@ -35,8 +35,8 @@ pub fn hard() -> Rules {
     Rules::new(RuleValues::HARD).unwrap()
 }
 
-pub fn sky(rules: Rules, frame_skip: i64, time_limit: Option<f64>) -> Game<Sky> {
-    Game::new(Sky, rules, Settings::new(frame_skip, time_limit, 0.0).unwrap())
+pub fn sky(rules: Rules, frame_skip: i64, time_limit: Option<f64>) -> Config<Sky> {
+    Config::new(Sky, rules, Settings::new(frame_skip, time_limit, 0.0).unwrap())
 }
 
 /// Every instruction set that this processor has.
@@ -52,7 +52,7 @@ pub fn instruction_sets() -> Vec<Level> {
 }
 
 /// A batch with its outputs.
-pub struct Games<W: World> {
+pub struct Played<W: World> {
     pub batch: Batch<W>,
     pub observations: Vec<f32>,
     pub rewards: Vec<f64>,
@@ -60,18 +60,18 @@ pub struct Games<W: World> {
     pub truncated: Vec<bool>,
 }
 
-impl<W: World> Games<W> {
-    pub fn new(game: &Game<W>, len: usize, reset: impl Fn(usize) -> Reset) -> Self {
-        let mut batch = Batch::new(game.clone(), len).unwrap();
+impl<W: World> Played<W> {
+    pub fn new(config: &Config<W>, len: usize, reset: impl Fn(usize) -> Reset) -> Self {
+        let mut batch = Batch::new(config.clone(), len).unwrap();
         batch.reset(|index| Some(reset(index))).unwrap();
-        let mut observations = vec![0.0; len * game.world.observation_len()];
+        let mut observations = vec![0.0; len * config.world.observation_len()];
         batch.observe(0, &mut observations);
         let (terminated, truncated) = (vec![false; len], vec![false; len]);
         Self { batch, observations, rewards: vec![0.0; len], terminated, truncated }
     }
 
-    pub fn on_level(game: &Game<W>, level: u64) -> Self {
-        Self::new(game, 1, |_| Reset { seed: Some(0), level: Some(level) })
+    pub fn on_level(config: &Config<W>, level: u64) -> Self {
+        Self::new(config, 1, |_| Reset { seed: Some(0), level: Some(level) })
     }
 
     pub fn step(&mut self, actions: &[u8], finished: Finished) {

@@ -1,23 +1,27 @@
 //! Every state that play reaches loads; no other bytes do harm.
 
-use cloudhop::env::{Finished, Game, Reset, Settings, Tiles, World};
+use cloudhop::env::{Config, Finished, Reset, Settings, Tiles, World};
 use cloudhop::game::Rules;
 use cloudhop::game::random::hash;
 use cloudhop::game::tiles::{Map, TileRules};
 use cloudhop::policy::{Policy, Random, expert};
 use cloudhop::render::{Camera, Colour};
 
-use crate::common::{Games, hard, random_rules, sky};
+use crate::common::{Played, hard, random_rules, sky};
 
-fn tiles(auto_jump: bool) -> Game<Tiles> {
+fn tiles(auto_jump: bool) -> Config<Tiles> {
     let map = Map::parse(include_str!("../../python/cloudhop/maps/climb.txt")).unwrap();
-    Game::new(Tiles::new(vec![map], auto_jump).unwrap(), TileRules::default(), Settings::default())
+    Config::new(
+        Tiles::new(vec![map], auto_jump).unwrap(),
+        TileRules::default(),
+        Settings::default(),
+    )
 }
 
 /// Plays two batches, of which one is reloaded from the other before every step.
-fn assert_every_state_continues<W: World>(game: &Game<W>, player: &dyn Policy, slip: u64) {
-    let mut games = Games::new(game, 8, |index| Reset::spread(slip, index));
-    let mut twins = Games::new(game, 8, |index| Reset::spread(0, index));
+fn assert_every_state_continues<W: World>(config: &Config<W>, player: &dyn Policy, slip: u64) {
+    let mut games = Played::new(config, 8, |index| Reset::spread(slip, index));
+    let mut twins = Played::new(config, 8, |index| Reset::spread(0, index));
     for step in 0..400 {
         let states: Vec<_> = (0..8).map(|index| games.batch.save(index).unwrap()).collect();
         let states: Vec<_> = states.iter().map(Vec::as_slice).collect();
@@ -50,8 +54,8 @@ fn every_state_on_a_map_continues() {
 }
 
 /// Changes bytes and mends the checksum. What still loads must play, draw and save again.
-fn assert_forgeries_do_no_harm<W: World>(game: &Game<W>, player: &dyn Policy) {
-    let (mut source, mut target) = (Games::on_level(game, 0), Games::on_level(game, 0));
+fn assert_forgeries_do_no_harm<W: World>(config: &Config<W>, player: &dyn Policy) {
+    let (mut source, mut target) = (Played::on_level(config, 0), Played::on_level(config, 0));
     let camera = Camera::new(20, 20, Colour::Gray).unwrap();
     let mut refused = 0;
     for trial in 0..20_000 {
@@ -81,6 +85,6 @@ fn assert_forgeries_do_no_harm<W: World>(game: &Game<W>, player: &dyn Policy) {
 
 #[test]
 fn forged_states_are_refused_or_harmless() {
-    assert_forgeries_do_no_harm(&Game::default(), &*expert(&Rules::default(), 4));
+    assert_forgeries_do_no_harm(&Config::default(), &*expert(&Rules::default(), 4));
     assert_forgeries_do_no_harm(&tiles(false), &Random(6));
 }

@@ -3,21 +3,21 @@
 use std::collections::HashSet;
 use std::sync::atomic::AtomicBool;
 
-use cloudhop::env::{Finished, Game, Sky};
+use cloudhop::env::{Config, Finished, Sky};
 use cloudhop::game::level::clouds;
 use cloudhop::game::tick::tick;
 use cloudhop::game::{Chick, Cloud, Kind, Outcome, Rules};
 use cloudhop::policy::solve;
 
-use crate::common::{Games, hard, random_rules, sky};
+use crate::common::{Played, hard, random_rules, sky};
 
 /// Sequences are merged only where they lead to the very same state at the very same step.
-fn brute_force(game: &Game<Sky>, level: u64) -> f64 {
-    let physics = game.rules.physics();
-    let all = clouds(level, game.rules.layout()).filter(|cloud| cloud.kind != Kind::Gray);
+fn brute_force(config: &Config<Sky>, level: u64) -> f64 {
+    let physics = config.rules.physics();
+    let all = clouds(level, config.rules.layout()).filter(|cloud| cloud.kind != Kind::Gray);
     let all: Vec<_> = all.take(40).map(|c| Cloud::new(c.kind, c.x, c.top_px as i32)).collect();
     let (mut states, mut highest) = (HashSet::from([(Chick::at_start(physics), 0u64)]), 0);
-    for _ in 0..game.step_limit().unwrap() {
+    for _ in 0..config.step_limit().unwrap() {
         let mut next = HashSet::new();
         for (&(mut chick, gone), steer) in
             states.iter().flat_map(|state| (-1..=1).map(move |s| (state, s)))
@@ -26,7 +26,7 @@ fn brute_force(game: &Game<Sky>, level: u64) -> f64 {
                 if gone >> index & 1 == 1 { cloud.touched() } else { *cloud }
             };
             let mut clouds: Vec<_> = all.iter().enumerate().map(left).collect();
-            let alive = (0..game.settings.frame_skip()).all(|_| {
+            let alive = (0..config.settings.frame_skip()).all(|_| {
                 Outcome::from(tick(&mut chick, physics, steer, &mut clouds)) == Outcome::Playing
             });
             highest = highest.max(chick.best);
@@ -43,8 +43,8 @@ fn brute_force(game: &Game<Sky>, level: u64) -> f64 {
     f64::from(highest) / 72_000.0
 }
 
-fn replay(game: &Game<Sky>, level: u64, actions: &[u8]) -> f64 {
-    let mut games = Games::on_level(game, level);
+fn replay(config: &Config<Sky>, level: u64, actions: &[u8]) -> f64 {
+    let mut games = Played::on_level(config, level);
     for &action in actions {
         games.step(&[action], Finished::Refuse);
     }
@@ -59,9 +59,14 @@ fn it_equals_brute_force_on_short_limits() {
     let others = (0..24).map(|seed| (random_rules(seed), 1 + seed as i64 % 4, seed));
     for (rules, frame_skip, level) in named.chain(others) {
         let seconds = if frame_skip == 4 { 3.0 } else { 1.2 } + level as f64 / 40.0;
-        let game = sky(rules, frame_skip, Some(seconds));
-        let solution = solve(&game, level, &AtomicBool::new(false)).unwrap();
-        assert_eq!(solution.height, brute_force(&game, level), "level {level} of {:?}", game.rules);
+        let config = sky(rules, frame_skip, Some(seconds));
+        let solution = solve(&config, level, &AtomicBool::new(false)).unwrap();
+        assert_eq!(
+            solution.height,
+            brute_force(&config, level),
+            "level {level} of {:?}",
+            config.rules
+        );
     }
 }
 
@@ -70,8 +75,8 @@ fn it_equals_brute_force_on_short_limits() {
 fn its_actions_replay_to_its_height() {
     for seed in 0..120 {
         let rules = [Rules::default(), hard(), random_rules(seed)][seed as usize % 3].clone();
-        let game = sky(rules, 4 - seed as i64 / 3 % 4, Some(20.0));
-        let solution = solve(&game, seed, &AtomicBool::new(false)).unwrap();
-        assert_eq!(replay(&game, seed, &solution.actions), solution.height, "{:?}", game.rules);
+        let config = sky(rules, 4 - seed as i64 / 3 % 4, Some(20.0));
+        let solution = solve(&config, seed, &AtomicBool::new(false)).unwrap();
+        assert_eq!(replay(&config, seed, &solution.actions), solution.height, "{:?}", config.rules);
     }
 }

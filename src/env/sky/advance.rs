@@ -6,7 +6,7 @@
 use fearless_simd::prelude::*;
 use std::sync::Arc;
 
-use super::Skies;
+use super::SkyState;
 use super::stack::{BOTTOM, WINDOW};
 use crate::env::lanes::{self, GROUP, LANES, Lanes, Vector, bits, load, store};
 use crate::env::memory;
@@ -38,7 +38,7 @@ struct Notes<S: Simd> {
     crowded: u64,
 }
 
-impl Skies {
+impl SkyState {
     #[inline(always)]
     pub(super) fn advance<S: Simd>(&mut self, simd: S, mut step: Step<Rules>) {
         *step.rises = self.chicks.best;
@@ -66,7 +66,7 @@ impl Skies {
         }
     }
 
-    /// Starts loading what [`Skies::settle`] will touch, and the games that will restart.
+    /// Starts loading what [`SkyState::settle`] will touch, and the games that will restart.
     #[inline(always)]
     pub(super) fn prefetch(&self, restarting: u64, rules: &Lanes<Arc<Rules>>) {
         for lane in lanes::each(self.due.look) {

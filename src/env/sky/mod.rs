@@ -28,7 +28,7 @@ pub struct Sky;
 /// A block of endless games. What every step reads comes first, one array a quantity.
 #[derive(Clone)]
 #[repr(C)]
-pub struct Skies {
+pub struct SkyState {
     chicks: Chicks,
     /// The origin's altitude for difficulty, in vertical units, capped where it is full.
     altitude: Lanes<i32>,
@@ -59,9 +59,9 @@ struct Growth {
 
 impl World for Sky {
     const NAME: &'static str = "endless";
-    const HOT_BYTES: usize = std::mem::offset_of!(Skies, stacks);
+    const HOT_BYTES: usize = std::mem::offset_of!(SkyState, stacks);
     type Rules = Rules;
-    type Games = Skies;
+    type State = SkyState;
     type Saved = saved::Saved;
 
     fn action_count(&self) -> u8 {
@@ -76,14 +76,14 @@ impl World for Sky {
         None
     }
 
-    fn empty(&self, rules: &Rules) -> Skies {
+    fn empty(&self, rules: &Rules) -> SkyState {
         let growth = Growth {
             generator: Generator::new(0, rules.layout()),
             origin_px: 0,
             end: stack::BOTTOM,
             vanished: Vanished::default(),
         };
-        Skies {
+        SkyState {
             chicks: Chicks::EMPTY,
             altitude: [0; LANES],
             ceiling: [0; LANES],
@@ -98,33 +98,33 @@ impl World for Sky {
     }
 
     #[inline(always)]
-    fn start(&self, games: &mut Skies, lane: usize, level: u64, rules: &Rules) {
-        games.chicks.place(lane, Pose::new(Chick::at_start(rules.physics())), rules.physics());
-        games.plant(lane, level, rules.layout());
+    fn start(&self, state: &mut SkyState, lane: usize, level: u64, rules: &Rules) {
+        state.chicks.place(lane, Pose::new(Chick::at_start(rules.physics())), rules.physics());
+        state.plant(lane, level, rules.layout());
     }
 
     #[inline(always)]
-    fn advance<S: Simd>(&self, simd: S, games: &mut Skies, step: Step<Rules>) {
-        games.advance(simd, step);
+    fn advance<S: Simd>(&self, simd: S, state: &mut SkyState, step: Step<Rules>) {
+        state.advance(simd, step);
     }
 
     #[inline(always)]
-    fn prefetch(&self, games: &Skies, restarting: u64, rules: &Lanes<Arc<Rules>>) {
-        games.prefetch(restarting, rules);
+    fn prefetch(&self, state: &SkyState, restarting: u64, rules: &Lanes<Arc<Rules>>) {
+        state.prefetch(restarting, rules);
     }
 
     #[inline(always)]
-    fn settle(&self, games: &mut Skies, rules: &Lanes<Arc<Rules>>) {
-        games.settle(rules);
+    fn settle(&self, state: &mut SkyState, rules: &Lanes<Arc<Rules>>) {
+        state.settle(rules);
     }
 
     #[inline(always)]
-    fn observe<S: Simd>(&self, simd: S, games: &Skies, lanes: Range<usize>, out: &mut [f32]) {
-        games.observe(simd, lanes, out);
+    fn observe<S: Simd>(&self, simd: S, state: &SkyState, lanes: Range<usize>, out: &mut [f32]) {
+        state.observe(simd, lanes, out);
     }
 
-    fn describe(&self, games: &Skies, lane: usize, rules: &Rules, scene: &mut Scene) {
-        let growth = &games.growth[lane];
+    fn describe(&self, state: &SkyState, lane: usize, rules: &Rules, scene: &mut Scene) {
+        let growth = &state.growth[lane];
         scene.cloud_width_px = rules.cloud_width_px();
         scene.altitude_px += i64::from(rules.layout().start_height_px);
         let lowest_px = scene.camera_px - HALF_BOARD_PX;
@@ -134,7 +134,7 @@ impl World for Sky {
                 scene.add_cloud(cloud);
             }
         };
-        games.stacks[lane].0[stack::BOTTOM..growth.end].iter().copied().for_each(&mut add);
+        state.stacks[lane].0[stack::BOTTOM..growth.end].iter().copied().for_each(&mut add);
         // A cloud just above the board hangs into view before the game has any need of it.
         if growth.generator.white.top_px() < highest_px {
             let row = growth.generator.clone().next_row(rules.layout());
@@ -143,23 +143,23 @@ impl World for Sky {
         scene.add_remnants(&growth.vanished);
     }
 
-    fn chicks(games: &Skies) -> &Chicks {
-        &games.chicks
+    fn chicks(state: &SkyState) -> &Chicks {
+        &state.chicks
     }
 
-    fn origin_px(games: &Skies, lane: usize) -> i64 {
-        games.growth[lane].origin_px
+    fn origin_px(state: &SkyState, lane: usize) -> i64 {
+        state.growth[lane].origin_px
     }
 
-    fn save(&self, games: &Skies, lane: usize) -> saved::Saved {
-        games.save(lane)
+    fn save(&self, state: &SkyState, lane: usize) -> saved::Saved {
+        state.save(lane)
     }
 
     fn check(&self, saved: &saved::Saved, _: u64, rules: &Rules, outcome: Outcome) -> Result<()> {
         saved.check(rules, outcome)
     }
 
-    fn load(&self, games: &mut Skies, lane: usize, saved: &saved::Saved, _: u64, rules: &Rules) {
-        games.load(lane, saved, rules);
+    fn load(&self, state: &mut SkyState, lane: usize, saved: &saved::Saved, _: u64, rules: &Rules) {
+        state.load(lane, saved, rules);
     }
 }

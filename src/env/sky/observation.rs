@@ -3,7 +3,7 @@
 use fearless_simd::{f32x16, i32x16, mask32x16, prelude::*};
 use std::ops::Range;
 
-use super::Skies;
+use super::SkyState;
 use super::stack::WINDOW;
 use crate::env::chicks::{fraction, ratio, speed_range};
 use crate::env::lanes::{GROUP, LANES, Lanes, load, rows_of};
@@ -20,7 +20,7 @@ const DX_RANGE_PX: i32 = BOARD_WIDTH_PX / 2;
 const DY_RANGE: i32 = HALF_BOARD_PX * PX;
 const STORM_DY_RANGE: i32 = 2 * DY_RANGE;
 
-impl Skies {
+impl SkyState {
     #[inline(always)]
     pub(super) fn observe<S: Simd>(&self, simd: S, lanes: Range<usize>, out: &mut [f32]) {
         let rows = out.as_chunks_mut::<LEN>().0;

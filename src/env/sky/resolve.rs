@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::Skies;
+use super::SkyState;
 use crate::env::lanes::{self, GROUP, LANES, Lanes, Vector};
 use crate::env::world::Step;
 use crate::game::int::{Int, select};
@@ -75,7 +75,7 @@ impl Squad {
     }
 }
 
-impl Skies {
+impl SkyState {
     /// Plays up to sixteen of the `pending` games, each against its one cloud. Returns the rest.
     #[inline(always)]
     pub(super) fn tick_together<S: Simd>(

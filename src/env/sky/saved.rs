@@ -4,7 +4,7 @@ use rand_pcg::Pcg64Mcg;
 use serde::{Deserialize, Serialize};
 
 use super::stack::{BOTTOM, KEPT_DEPTH, Stack, TOP};
-use super::{Growth, Skies};
+use super::{Growth, SkyState};
 use crate::env::chicks::Pose;
 use crate::env::vanished::Vanished;
 use crate::error::{Result, ensure};
@@ -36,7 +36,7 @@ pub struct Saved {
     vanished: Vanished,
 }
 
-impl Skies {
+impl SkyState {
     pub(super) fn save(&self, lane: usize) -> Saved {
         let growth = &self.growth[lane];
         let clouds = self.stacks[lane].0[BOTTOM..growth.end].iter().map(|cloud| SavedCloud {

@@ -2,7 +2,7 @@
 
 use std::hint::select_unpredictable as select;
 
-use super::{Growth, Skies};
+use super::{Growth, SkyState};
 use crate::env::chicks::TICK_TRAVEL_BOUND;
 use crate::env::vanished::Vanished;
 use crate::game::level::{FULL_DIFFICULTY_PX, Generator, Layout};
@@ -49,7 +49,7 @@ impl Stack {
     }
 }
 
-impl Skies {
+impl SkyState {
     /// Lays out the bottom of a level.
     #[inline(always)]
     pub(super) fn plant(&mut self, lane: usize, level: u64, layout: &Layout) {

@@ -27,7 +27,7 @@ pub struct Tiles {
 /// A block of games on maps.
 #[derive(Clone)]
 #[repr(C)]
-pub struct Climbs {
+pub struct TileState {
     chicks: Chicks,
     progress: Lanes<Progress>,
     vanished: Lanes<Vanished>,
@@ -42,7 +42,7 @@ struct Progress {
     gone: [u16; GONE_ROWS],
 }
 
-impl Climbs {
+impl TileState {
     #[inline(always)]
     fn climber(&self, lane: usize) -> Climber {
         let Progress { origin_row, standing, gone, .. } = self.progress[lane];
@@ -75,16 +75,16 @@ impl Tiles {
     }
 
     #[inline(always)]
-    fn map(&self, games: &Climbs, lane: usize) -> &Map {
-        &self.maps[games.progress[lane].map as usize]
+    fn map(&self, state: &TileState, lane: usize) -> &Map {
+        &self.maps[state.progress[lane].map as usize]
     }
 }
 
 impl World for Tiles {
     const NAME: &'static str = "tile";
-    const HOT_BYTES: usize = std::mem::offset_of!(Climbs, vanished);
+    const HOT_BYTES: usize = std::mem::offset_of!(TileState, vanished);
     type Rules = TileRules;
-    type Games = Climbs;
+    type State = TileState;
     type Saved = saved::Saved;
 
     fn action_count(&self) -> u8 {
@@ -99,34 +99,34 @@ impl World for Tiles {
         Some(self.maps.len() as u64)
     }
 
-    fn empty(&self, _: &TileRules) -> Climbs {
-        Climbs {
+    fn empty(&self, _: &TileRules) -> TileState {
+        TileState {
             chicks: Chicks::EMPTY,
             progress: [Progress::default(); LANES],
             vanished: [Vanished::default(); LANES],
         }
     }
 
-    fn start(&self, games: &mut Climbs, lane: usize, level: u64, rules: &TileRules) {
+    fn start(&self, state: &mut TileState, lane: usize, level: u64, rules: &TileRules) {
         let (map, physics, auto_jump) = self.stage(level as u32, rules.physics());
         let climber = Climber::at_start(map, physics, auto_jump);
-        games.chicks.place(lane, Pose::new(climber.chick), physics);
-        games.set(lane, level as u32, climber);
-        games.vanished[lane] = Vanished::default();
+        state.chicks.place(lane, Pose::new(climber.chick), physics);
+        state.set(lane, level as u32, climber);
+        state.vanished[lane] = Vanished::default();
     }
 
     #[inline(always)]
-    fn advance<S: Simd>(&self, simd: S, games: &mut Climbs, step: Step<TileRules>) {
+    fn advance<S: Simd>(&self, simd: S, state: &mut TileState, step: Step<TileRules>) {
         for group in lanes::groups(step.len) {
-            games.chicks.take_actions(simd, group, &step);
+            state.chicks.take_actions(simd, group, &step);
         }
         *step.rises = [0; LANES];
         for lane in
             lanes::each(!lanes::nonzero(simd, step.outcomes, step.len) & lanes::first(step.len))
         {
-            let (mut climber, level) = (games.climber(lane), games.progress[lane].map);
-            let (vanished, clock) = (&mut games.vanished[lane], games.chicks.pose(lane).clock);
-            let stage = self.stage(level, games.chicks.physics(lane));
+            let (mut climber, level) = (state.climber(lane), state.progress[lane].map);
+            let (vanished, clock) = (&mut state.vanished[lane], state.chicks.pose(lane).clock);
+            let stage = self.stage(level, state.chicks.physics(lane));
             let (outcome, shift_px) =
                 climber.step(stage, step.actions[lane], step.ticks, |cloud| {
                     vanished.push(cloud, clock);
@@ -135,19 +135,19 @@ impl World for Tiles {
                 vanished.lower(shift_px);
             }
             step.outcomes[lane] = outcome;
-            step.rises[lane] = climber.chick.best + shift_px * PX - games.chicks.best[lane];
-            games.set(lane, level, climber);
+            step.rises[lane] = climber.chick.best + shift_px * PX - state.chicks.best[lane];
+            state.set(lane, level, climber);
         }
     }
 
     #[inline(always)]
-    fn observe<S: Simd>(&self, simd: S, games: &Climbs, lanes: Range<usize>, out: &mut [f32]) {
-        self.write_observations(simd, games, lanes, out);
+    fn observe<S: Simd>(&self, simd: S, state: &TileState, lanes: Range<usize>, out: &mut [f32]) {
+        self.write_observations(simd, state, lanes, out);
     }
 
-    fn describe(&self, games: &Climbs, lane: usize, _: &TileRules, scene: &mut Scene) {
+    fn describe(&self, state: &TileState, lane: usize, _: &TileRules, scene: &mut Scene) {
         const ROWS_IN_VIEW: i32 = HALF_BOARD_PX / TILE_PX + 1;
-        let (climber, map) = (games.climber(lane), self.map(games, lane));
+        let (climber, map) = (state.climber(lane), self.map(state, lane));
         scene.cloud_width_px = TILE_PX;
         if climber.standing && scene.posture != Posture::Struck {
             scene.posture = Posture::Standing;
@@ -163,19 +163,19 @@ impl World for Tiles {
                 scene.add(look, column as i32 * TILE_PX + TILE_PX / 2, (number + 1) * TILE_PX);
             }
         }
-        scene.add_remnants(&games.vanished[lane]);
+        scene.add_remnants(&state.vanished[lane]);
     }
 
-    fn chicks(games: &Climbs) -> &Chicks {
-        &games.chicks
+    fn chicks(state: &TileState) -> &Chicks {
+        &state.chicks
     }
 
-    fn origin_px(games: &Climbs, lane: usize) -> i64 {
-        (games.progress[lane].origin_row * TILE_PX).into()
+    fn origin_px(state: &TileState, lane: usize) -> i64 {
+        (state.progress[lane].origin_row * TILE_PX).into()
     }
 
-    fn save(&self, games: &Climbs, lane: usize) -> saved::Saved {
-        saved::Saved::new(self, games, lane)
+    fn save(&self, state: &TileState, lane: usize) -> saved::Saved {
+        saved::Saved::new(self, state, lane)
     }
 
     fn check(
@@ -190,12 +190,12 @@ impl World for Tiles {
 
     fn load(
         &self,
-        games: &mut Climbs,
+        state: &mut TileState,
         lane: usize,
         saved: &saved::Saved,
         level: u64,
         rules: &TileRules,
     ) {
-        saved.load(games, lane, level as u32, rules.physics());
+        saved.load(state, lane, level as u32, rules.physics());
     }
 }

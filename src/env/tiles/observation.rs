@@ -3,7 +3,7 @@
 use fearless_simd::{f32x16, mask32x16, prelude::*};
 use std::ops::Range;
 
-use super::{Climbs, Tiles};
+use super::{TileState, Tiles};
 use crate::env::lanes::GROUP;
 use crate::game::motion::PX;
 use crate::game::tiles::{COLUMNS, Climber, GONE_ROWS, Map, Role, Row, TILE_PX, TILES, row_at};
@@ -21,16 +21,16 @@ impl Tiles {
     pub(super) fn write_observations<S: Simd>(
         &self,
         simd: S,
-        games: &Climbs,
+        state: &TileState,
         lanes: Range<usize>,
         out: &mut [f32],
     ) {
-        let mut shared = games.chicks.observe(simd, lanes.start / GROUP);
+        let mut shared = state.chicks.observe(simd, lanes.start / GROUP);
         for (lane, out) in lanes.zip(out.as_chunks_mut::<LEN>().0) {
             if lane % GROUP == 0 {
-                shared = games.chicks.observe(simd, lane / GROUP);
+                shared = state.chicks.observe(simd, lane / GROUP);
             }
-            let (climber, map) = (games.climber(lane), self.map(games, lane));
+            let (climber, map) = (state.climber(lane), self.map(state, lane));
             let (chick, member) = (climber.chick, lane % GROUP);
             let head = [
                 shared[0][member],

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Climbs, Tiles};
+use super::{TileState, Tiles};
 use crate::env::chicks::Pose;
 use crate::env::vanished::Vanished;
 use crate::error::{Result, ensure};
@@ -23,16 +23,16 @@ pub struct Saved {
 }
 
 impl Saved {
-    pub(super) fn new(tiles: &Tiles, games: &Climbs, lane: usize) -> Self {
-        let Climber { origin_row, standing, gone, .. } = games.climber(lane);
+    pub(super) fn new(tiles: &Tiles, state: &TileState, lane: usize) -> Self {
+        let Climber { origin_row, standing, gone, .. } = state.climber(lane);
         Self {
-            fingerprint: tiles.map(games, lane).fingerprint(),
+            fingerprint: tiles.map(state, lane).fingerprint(),
             auto_jump: tiles.auto_jump,
-            pose: games.chicks.pose(lane),
+            pose: state.chicks.pose(lane),
             origin_row,
             standing,
             gone,
-            vanished: games.vanished[lane],
+            vanished: state.vanished[lane],
         }
     }
 
@@ -41,10 +41,10 @@ impl Saved {
         Climber { chick: self.pose.chick, origin_row, standing, gone }
     }
 
-    pub(super) fn load(&self, games: &mut Climbs, lane: usize, level: u32, physics: Physics) {
-        games.chicks.place(lane, self.pose, physics);
-        games.set(lane, level, self.climber());
-        games.vanished[lane] = self.vanished;
+    pub(super) fn load(&self, state: &mut TileState, lane: usize, level: u32, physics: Physics) {
+        state.chicks.place(lane, self.pose, physics);
+        state.set(lane, level, self.climber());
+        state.vanished[lane] = self.vanished;
     }
 
     pub(super) fn check(

@@ -67,7 +67,7 @@ impl Default for Settings {
 
 /// A game as an environment id and its keywords define it.
 #[derive(Clone)]
-pub struct Game<W: World> {
+pub struct Config<W: World> {
     /// The kind of game.
     pub world: W,
     /// The rules that episodes start under, until they are changed.
@@ -78,7 +78,7 @@ pub struct Game<W: World> {
     pub max_episode_steps: Option<u64>,
 }
 
-impl<W: World> Game<W> {
+impl<W: World> Config<W> {
     /// A game with no limit but that of the settings.
     pub fn new(world: W, rules: W::Rules, settings: Settings) -> Self {
         Self { world, rules: Arc::new(rules), settings, max_episode_steps: None }
@@ -92,7 +92,7 @@ impl<W: World> Game<W> {
     }
 }
 
-impl Default for Game<Sky> {
+impl Default for Config<Sky> {
     /// `CloudHop-v0`.
     fn default() -> Self {
         Self::new(Sky, Rules::default(), Settings::default())

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::convert::{natural, number, optional_natural, rule_changes};
 use super::interrupt::interruptible;
 use super::{Either, either};
-use crate::env::{Game, Settings, Sky, Tiles, Workers, World, check_level};
+use crate::env::{Config, Settings, Sky, Tiles, Workers, World, check_level};
 use crate::error::{Error, ensure};
 use crate::game::motion::METRE_PX;
 use crate::game::tiles::Map;
@@ -34,8 +34,8 @@ impl PyMap {
 
 /// A world, its rules and settings, and how it is observed.
 #[pyclass(name = "Game", module = "cloudhop._core", frozen)]
-pub struct PyGame {
-    pub(super) game: Either<Game<Sky>, Game<Tiles>>,
+pub struct PyConfig {
+    pub(super) config: Either<Config<Sky>, Config<Tiles>>,
     pub(super) camera: Option<Arc<Camera>>,
 }
 
@@ -44,17 +44,17 @@ fn define<W: World<Rules: Default>>(
     rules: &Bound<PyDict>,
     settings: Settings,
     max_episode_steps: Option<u64>,
-) -> PyResult<Game<W>> {
+) -> PyResult<Config<W>> {
     let defaults = W::Rules::default();
     let rules = defaults.with(&rule_changes(&defaults, rules)?)?;
-    Ok(Game { max_episode_steps, ..Game::new(world, rules, settings) })
+    Ok(Config { max_episode_steps, ..Config::new(world, rules, settings) })
 }
 
-impl PyGame {
+impl PyConfig {
     /// The endless game, for what only it has.
-    pub(super) fn endless(&self, what: &str) -> PyResult<&Game<Sky>> {
-        match &self.game {
-            Either::Sky(game) => Ok(game),
+    pub(super) fn endless(&self, what: &str) -> PyResult<&Config<Sky>> {
+        match &self.config {
+            Either::Sky(config) => Ok(config),
             Either::Tiles(_) => Err(PyValueError::new_err(format!(
                 "{what} is for the endless game, and cannot play a map"
             ))),
@@ -67,7 +67,7 @@ type Listing<'py> =
     (Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<u8>>);
 
 #[pymethods]
-impl PyGame {
+impl PyConfig {
     #[new]
     #[pyo3(signature = (*, rules, frame_skip, time_limit, repeat_action_probability, max_episode_steps, tiles, image))]
     fn new(
@@ -86,7 +86,7 @@ impl PyGame {
         )?;
         let limit = optional_natural("max_episode_steps", max_episode_steps)?;
         ensure!(limit != Some(0), "max_episode_steps must be at least 1, or None");
-        let game = match tiles {
+        let config = match tiles {
             None => Either::Sky(define(Sky, rules, settings, limit)?),
             Some((maps, auto_jump)) => {
                 let world = Tiles::new(maps.iter().map(|map| map.0.clone()).collect(), auto_jump)?;
@@ -101,17 +101,17 @@ impl PyGame {
                 if gray { Colour::Gray } else { Colour::Rgb },
             )?)
         });
-        Ok(Self { game, camera: camera.transpose()? })
+        Ok(Self { config, camera: camera.transpose()? })
     }
 
     #[getter]
     pub(super) fn action_count(&self) -> u8 {
-        either!(&self.game, game => game.world.action_count())
+        either!(&self.config, config => config.world.action_count())
     }
 
     #[getter]
     fn observation_shape(&self) -> Vec<usize> {
-        let floats = either!(&self.game, game => game.world.observation_len());
+        let floats = either!(&self.config, config => config.world.observation_len());
         self.camera.as_ref().map_or(vec![floats], |camera| camera.shape().to_vec())
     }
 
@@ -122,39 +122,39 @@ impl PyGame {
 
     #[getter]
     fn map_count(&self) -> Option<u64> {
-        either!(&self.game, game => game.world.level_count())
+        either!(&self.config, config => config.world.level_count())
     }
 
     #[getter]
     fn frame_skip(&self) -> i32 {
-        either!(&self.game, game => game.settings.frame_skip())
+        either!(&self.config, config => config.settings.frame_skip())
     }
 
     #[getter]
     fn step_limit(&self) -> Option<u64> {
-        either!(&self.game, game => game.step_limit())
+        either!(&self.config, config => config.step_limit())
     }
 
     #[getter]
     fn repeat_action_probability(&self) -> f64 {
-        either!(&self.game, game => game.settings.repeat_action_probability())
+        either!(&self.config, config => config.settings.repeat_action_probability())
     }
 
     #[getter]
     fn rules(&self) -> Vec<(&'static str, f64)> {
-        either!(&self.game, game => game.rules.values())
+        either!(&self.config, config => config.rules.values())
     }
 
     /// The `x`, `y` and kind of a level's clouds.
     fn clouds<'py>(&self, id: &Bound<'py, PyAny>, up_to: &Bound<PyAny>) -> PyResult<Listing<'py>> {
-        let (py, game) = (id.py(), self.endless("level")?);
+        let (py, config) = (id.py(), self.endless("level")?);
         let (id, metres) = (natural("level", id)?, number("up_to", up_to)?);
         check_level(&Sky, id)?;
         ensure!(
             (0.0..=HIGHEST_LISTING_METRES).contains(&metres),
             "up_to must be from 0 to {HIGHEST_LISTING_METRES} m, not {metres}"
         );
-        let clouds = level::clouds(id, game.rules.layout());
+        let clouds = level::clouds(id, config.rules.layout());
         let (x, y, kind): (Vec<_>, Vec<_>, Vec<_>) = clouds
             .take_while(|cloud| cloud.top_px as f64 / f64::from(METRE_PX) <= metres)
             .map(|cloud| (i64::from(cloud.x), cloud.top_px, cloud.kind as u8))
@@ -169,11 +169,11 @@ impl PyGame {
             let mut solutions = vec![Err(Error::Stopped); levels.len()];
             let tasks = levels.into_iter().zip(&mut solutions).collect();
             workers.for_each(usize::MAX, tasks, |(level, solution)| {
-                *solution = match &self.game {
-                    Either::Sky(game) => {
-                        solve(game, level, stop).map(|best| (best.height, best.actions, None))
+                *solution = match &self.config {
+                    Either::Sky(config) => {
+                        solve(config, level, stop).map(|best| (best.height, best.actions, None))
                     }
-                    Either::Tiles(game) => solve_map(game, level, stop)
+                    Either::Tiles(config) => solve_map(config, level, stop)
                         .map(|best| (best.height, best.actions, Some(best.reaches_goal))),
                 };
             });
