@@ -3,7 +3,9 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use crate::env::{Batch, Config, Ending, Finished, Marks, Reset, Which, Workers, World};
+use crate::env::{
+    Autoreset, Batch, Config, EpisodeStats, Reset, Status, StepOutput, Workers, World,
+};
 use crate::error::{Error, Result, ensure, try_with_capacity};
 use crate::game::Outcome;
 use crate::game::random::hash;
@@ -37,7 +39,7 @@ impl Episode {
 pub struct Rollout<W: World> {
     batch: Batch<W>,
     episodes: Vec<Episode>,
-    endings: Vec<Ending>,
+    results: Vec<EpisodeStats>,
     /// The episode in each row, and how many have been begun and ended.
     in_row: Vec<usize>,
     begun: usize,
@@ -54,12 +56,12 @@ impl<W: World> Rollout<W> {
         let rows = rows.min(episodes.len());
         let mut batch = Batch::new(config, rows)?;
         batch.reset(|row| Some(episodes[row].reset()))?;
-        let mut endings = try_with_capacity(episodes.len(), "the results")?;
-        endings.resize(episodes.len(), UNPLAYED);
+        let mut results = try_with_capacity(episodes.len(), "the results")?;
+        results.resize(episodes.len(), UNPLAYED);
         Ok(Self {
             batch,
             episodes,
-            endings,
+            results,
             in_row: (0..rows).collect(),
             begun: rows,
             ended: 0,
@@ -85,21 +87,21 @@ impl<W: World> Rollout<W> {
     }
 
     /// Each episode's ending, once all have ended.
-    pub fn endings(&self) -> Option<&[Ending]> {
-        (self.ended == self.endings.len()).then_some(&self.endings)
+    pub fn results(&self) -> Option<&[EpisodeStats]> {
+        (self.ended == self.results.len()).then_some(&self.results)
     }
 
     /// Steps every row. Rows with no episode left stay frozen.
     pub fn step(&mut self, actions: &[u8], mut observations: Option<&mut [f32]>) -> Result<()> {
         let [terminated, truncated] = &mut self.flags;
-        let marks = Marks { rewards: &mut self.rewards, terminated, truncated };
-        self.batch.step(actions, Finished::Freeze, observations.as_deref_mut(), marks)?;
+        let output = StepOutput { rewards: &mut self.rewards, terminated, truncated };
+        self.batch.step(actions, Autoreset::Freeze, observations.as_deref_mut(), output)?;
         self.just_ended.clear();
-        self.batch.list(Which::Ended, &mut self.just_ended);
+        self.batch.list(Status::JustEnded, &mut self.just_ended);
         self.ended += self.just_ended.len();
         let width = self.batch.config().world.observation_len();
         for &row in &self.just_ended {
-            self.endings[self.in_row[row]] = self.batch.ending(row);
+            self.results[self.in_row[row]] = self.batch.stats(row);
             let Some(next) = self.episodes.get(self.begun) else { continue };
             self.batch.reset_one(row, next.reset());
             self.in_row[row] = self.begun;
@@ -135,14 +137,15 @@ impl<W: World> Rollout<W> {
             self.step(&actions, Some(observations))?;
             if self.begun - self.ended < rows.len() {
                 rows.clear();
-                self.batch.list(Which::Playing, &mut rows);
+                self.batch.list(Status::Playing, &mut rows);
             }
         }
         Ok(())
     }
 }
 
-const UNPLAYED: Ending = Ending { level: 0, height: 0.0, steps: 0, outcome: Outcome::Playing };
+const UNPLAYED: EpisodeStats =
+    EpisodeStats { level: 0, height: 0.0, steps: 0, outcome: Outcome::Playing };
 
 fn check<W: World>(config: &Config<W>, episodes: &[Episode]) -> Result<()> {
     ensure!(
@@ -162,20 +165,20 @@ pub fn play<W: World>(
     episodes: &[Episode],
     workers: &mut Workers,
     stop: &AtomicBool,
-) -> Result<Vec<Ending>> {
+) -> Result<Vec<EpisodeStats>> {
     check(config, episodes)?;
     let total = policies.len().saturating_mul(episodes.len());
-    let mut endings = try_with_capacity(total, "the results")?;
-    endings.resize(total, UNPLAYED);
+    let mut results = try_with_capacity(total, "the results")?;
+    results.resize(total, UNPLAYED);
     let per_task = total.div_ceil(8 * workers.threads_for(usize::MAX));
     let per_task = per_task.clamp(GAMES_AT_ONCE / 2, MOST_EPISODES_PER_TASK);
     let mut tasks = Vec::new();
-    for (&policy, endings) in policies.iter().zip(endings.chunks_mut(episodes.len())) {
-        let parts = episodes.chunks(per_task).zip(endings.chunks_mut(per_task));
-        tasks.extend(parts.map(|(episodes, endings)| (policy, episodes, endings)));
+    for (&policy, results) in policies.iter().zip(results.chunks_mut(episodes.len())) {
+        let parts = episodes.chunks(per_task).zip(results.chunks_mut(per_task));
+        tasks.extend(parts.map(|(episodes, results)| (policy, episodes, results)));
     }
     let failure = OnceLock::new();
-    workers.for_each(usize::MAX, tasks, |(policy, episodes, endings)| {
+    workers.for_each(usize::MAX, tasks, |(policy, episodes, results)| {
         if failure.get().is_some() {
             return;
         }
@@ -184,12 +187,12 @@ pub fn play<W: World>(
         let played =
             Rollout::new(config, episodes.to_vec(), GAMES_AT_ONCE).and_then(|mut rollout| {
                 rollout.play(policy, stop)?;
-                endings.copy_from_slice(&rollout.endings);
+                results.copy_from_slice(&rollout.results);
                 Ok(())
             });
         if let Err(error) = played {
             failure.get_or_init(|| error);
         }
     });
-    failure.into_inner().map_or(Ok(endings), Err)
+    failure.into_inner().map_or(Ok(results), Err)
 }

@@ -1,7 +1,7 @@
 //! A state with a mended checksum is refused, or plays on with observations in their space.
 #![no_main]
 
-use cloudhop::env::{Batch, Config, Finished, Marks, Scene, Settings, Tiles, World};
+use cloudhop::env::{Autoreset, Batch, Config, Scene, Settings, StepOutput, Tiles, World};
 use cloudhop::game::tiles::{Map, TileRules};
 use std::sync::LazyLock;
 
@@ -19,9 +19,9 @@ fn try_state<W: World>(config: &Config<W>, state: &[u8], mut choices: u32) {
     for _ in 0..100 {
         choices = choices.wrapping_mul(747_796_405).wrapping_add(1);
         let action = (choices >> 24) as u8 % config.world.action_count();
-        let marks =
-            Marks { rewards: &mut [0.0], terminated: &mut [false], truncated: &mut [false] };
-        batch.step(&[action], Finished::Restart, Some(&mut row), marks).unwrap();
+        let output =
+            StepOutput { rewards: &mut [0.0], terminated: &mut [false], truncated: &mut [false] };
+        batch.step(&[action], Autoreset::NextStep, Some(&mut row), output).unwrap();
         assert!(row.iter().all(|value| value.abs() <= 1.0));
         batch.describe(0, &mut Scene::default());
     }

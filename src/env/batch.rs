@@ -37,27 +37,27 @@ impl Reset {
 
 /// Games, by how their episode stands.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Which {
+pub enum Status {
     /// It ended in the last step.
-    Ended,
+    JustEnded,
     /// It began in the last step or reset, or since.
-    Started,
+    JustStarted,
     /// It is over.
-    Finished,
+    Over,
     /// It is not over.
     Playing,
 }
 
-/// An episode that is over.
+/// An episode so far, or whole once it is over.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Ending {
+pub struct EpisodeStats {
     /// Its level.
     pub level: u64,
     /// Its best height, in metres.
     pub height: f64,
     /// Its length.
     pub steps: u64,
-    /// How it ended.
+    /// How it ended, or `Playing`.
     pub outcome: Outcome,
 }
 
@@ -161,7 +161,7 @@ impl<W: World> Batch<W> {
             }
         }
         let entropy = if self.begun { None } else { Some(system_entropy()?) };
-        self.blocks.iter_mut().for_each(|block| (block.started, block.ended) = (0, 0));
+        self.blocks.iter_mut().for_each(|block| (block.just_started, block.just_ended) = (0, 0));
         for index in 0..self.len {
             if let Some(Reset { seed, level }) = plan(index) {
                 let seed = seed.or_else(|| Reset::spread(entropy?, index).seed);
@@ -182,9 +182,9 @@ impl<W: World> Batch<W> {
     }
 
     /// Begins the next episode in every finished game. After a step, this is same-step autoreset.
-    pub fn restart_finished(&mut self) {
+    pub fn restart_over(&mut self) {
         for block in &mut self.blocks {
-            for lane in lanes::each(block.finished) {
+            for lane in lanes::each(block.over) {
                 block.start(&self.config.world, lane, &self.levels, None);
             }
         }
@@ -192,14 +192,14 @@ impl<W: World> Batch<W> {
 
     /// Appends the indices of some games.
     #[inline]
-    pub fn list(&self, which: Which, indices: &mut Vec<usize>) {
+    pub fn list(&self, status: Status, indices: &mut Vec<usize>) {
         dispatch!(self.simd, _ => {
             for (number, block) in self.blocks.iter().enumerate() {
-                let mask = match which {
-                    Which::Ended => block.ended,
-                    Which::Started => block.started,
-                    Which::Finished => block.finished,
-                    Which::Playing => !block.finished & lanes::first(block.len),
+                let mask = match status {
+                    Status::JustEnded => block.just_ended,
+                    Status::JustStarted => block.just_started,
+                    Status::Over => block.over,
+                    Status::Playing => !block.over & lanes::first(block.len),
                 };
                 lanes::append(mask, number * LANES, indices);
             }
@@ -208,10 +208,9 @@ impl<W: World> Batch<W> {
 
     /// The first game whose episode is over.
     #[inline]
-    pub fn first_finished(&self) -> Option<usize> {
-        let (number, block) =
-            self.blocks.iter().enumerate().find(|(_, block)| block.finished != 0)?;
-        Some(number * LANES + block.finished.trailing_zeros() as usize)
+    pub fn first_over(&self) -> Option<usize> {
+        let (number, block) = self.blocks.iter().enumerate().find(|(_, block)| block.over != 0)?;
+        Some(number * LANES + block.over.trailing_zeros() as usize)
     }
 
     /// A game's level.
@@ -220,9 +219,9 @@ impl<W: World> Batch<W> {
     }
 
     /// A game's episode so far.
-    pub fn ending(&self, index: usize) -> Ending {
+    pub fn stats(&self, index: usize) -> EpisodeStats {
         let (block, lane) = (&self.blocks[index / LANES], index % LANES);
-        Ending {
+        EpisodeStats {
             level: block.series[lane].level,
             height: metres(self.above_start(index, W::chicks(&block.state).best[lane])),
             steps: block.steps[lane],

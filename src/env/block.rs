@@ -33,7 +33,7 @@ impl Series {
 }
 
 /// Where a step writes its rewards and flags, one entry a game.
-pub struct Marks<'a> {
+pub struct StepOutput<'a> {
     /// The rise of the best height, in metres.
     pub rewards: &'a mut [f64],
     /// Death, or the goal.
@@ -42,15 +42,19 @@ pub struct Marks<'a> {
     pub truncated: &'a mut [bool],
 }
 
-impl Marks<'_> {
+impl StepOutput<'_> {
     #[inline(always)]
     pub(super) fn chunks(
         &mut self,
         games: usize,
-    ) -> impl DoubleEndedIterator<Item = Marks<'_>> + ExactSizeIterator {
+    ) -> impl DoubleEndedIterator<Item = StepOutput<'_>> + ExactSizeIterator {
         let flags = self.terminated.chunks_mut(games).zip(self.truncated.chunks_mut(games));
         let chunks = self.rewards.chunks_mut(games).zip(flags);
-        chunks.map(|(rewards, (terminated, truncated))| Marks { rewards, terminated, truncated })
+        chunks.map(|(rewards, (terminated, truncated))| StepOutput {
+            rewards,
+            terminated,
+            truncated,
+        })
     }
 }
 
@@ -65,11 +69,11 @@ pub struct Block<W: World> {
     /// How many lanes hold games.
     pub len: usize,
     /// Games whose episode is over.
-    pub finished: u64,
+    pub over: u64,
     /// Games whose episode ended in the last step.
-    pub ended: u64,
+    pub just_ended: u64,
     /// Games whose episode began in the last step, or since.
-    pub started: u64,
+    pub just_started: u64,
     pub state: W::State,
     /// Keys the sticky-action noise of each episode.
     pub noise: Lanes<u64>,
@@ -88,9 +92,9 @@ impl<W: World> Block<W> {
             steps: [0; LANES],
             held: [NO_STEERING; LANES],
             len,
-            finished: lanes::first(len),
-            ended: 0,
-            started: 0,
+            over: lanes::first(len),
+            just_ended: 0,
+            just_started: 0,
             noise: [0; LANES],
             series: [Series::default(); LANES],
             rules: std::array::from_fn(|_| config.rules.clone()),
@@ -113,8 +117,8 @@ impl<W: World> Block<W> {
         self.outcomes[lane] = Outcome::Playing;
         self.steps[lane] = 0;
         self.held[lane] = NO_STEERING;
-        self.finished &= !(1 << lane);
-        self.started |= 1 << lane;
+        self.over &= !(1 << lane);
+        self.just_started |= 1 << lane;
     }
 
     /// Steps the games that are playing. If `restarts`, the others count as started.
@@ -125,10 +129,10 @@ impl<W: World> Block<W> {
         config: &Config<W>,
         restarts: bool,
         actions: &[u8],
-        mut out: Marks,
+        mut out: StepOutput,
     ) {
         let len = self.len.min(LANES);
-        let waiting = self.finished;
+        let waiting = self.over;
         self.hold(actions, config.settings.repeat_action_probability);
 
         let mut rises = [0; LANES];
@@ -142,30 +146,30 @@ impl<W: World> Block<W> {
         };
         config.world.advance(simd, &mut self.state, step);
 
-        self.finished = lanes::nonzero(simd, &self.outcomes, len);
+        self.over = lanes::nonzero(simd, &self.outcomes, len);
         self.count_step(simd, waiting, config.step_limit().unwrap_or(u64::MAX));
-        self.ended = self.finished & !waiting;
-        self.started = if restarts { waiting } else { 0 };
-        self.finished &= !self.started;
+        self.just_ended = self.over & !waiting;
+        self.just_started = if restarts { waiting } else { 0 };
+        self.over &= !self.just_started;
         self.report(simd, &rises, &mut out);
     }
 
     /// Starts loading what [`Block::settle`] will touch.
     #[inline(always)]
     pub fn prefetch(&self, world: &W) {
-        for lane in lanes::each(self.started) {
+        for lane in lanes::each(self.just_started) {
             memory::prefetch_all(&self.series[lane]);
             memory::prefetch_all(&self.noise[lane]);
             memory::prefetch_all(&self.next_rules[lane]);
         }
-        world.prefetch(&self.state, self.started, &self.rules);
+        world.prefetch(&self.state, self.just_started, &self.rules);
     }
 
     /// Completes a step.
     #[inline(always)]
     pub fn settle(&mut self, world: &W, levels: &LevelSource) {
         world.settle(&mut self.state, &self.rules);
-        for lane in lanes::each(self.started) {
+        for lane in lanes::each(self.just_started) {
             self.start(world, lane, levels, None);
         }
     }
@@ -205,14 +209,14 @@ impl<W: World> Block<W> {
             after.store_array(steps);
             late |= after.simd_ge(step_limit).to_bitmask() << (8 * eighth);
         }
-        for lane in lanes::each(late & !self.finished & lanes::first(self.len)) {
+        for lane in lanes::each(late & !self.over & lanes::first(self.len)) {
             self.outcomes[lane] = Outcome::Time;
-            self.finished |= 1 << lane;
+            self.over |= 1 << lane;
         }
     }
 
     #[inline(always)]
-    fn report<S: Simd>(&self, simd: S, rises: &Lanes<i32>, out: &mut Marks) {
+    fn report<S: Simd>(&self, simd: S, rises: &Lanes<i32>, out: &mut StepOutput) {
         for (reward, &rise) in out.rewards.iter_mut().zip(rises) {
             *reward = metres(rise.into());
         }
@@ -221,8 +225,8 @@ impl<W: World> Block<W> {
             timed_out |=
                 bits(load(simd, &self.outcomes, group).simd_eq(Outcome::Time as i32), group);
         }
-        lanes::spell(simd, self.finished & !timed_out, out.terminated);
-        lanes::spell(simd, self.finished & timed_out, out.truncated);
+        lanes::spell(simd, self.over & !timed_out, out.terminated);
+        lanes::spell(simd, self.over & timed_out, out.truncated);
     }
 
     /// Starts loading one of `parts` parts of what the block two on will read.

@@ -16,14 +16,14 @@ mod vanished;
 mod workers;
 mod world;
 
-pub use batch::{Batch, ChickView, Ending, MAX_GAMES, Reset, Which};
-pub use block::Marks;
+pub use batch::{Batch, ChickView, EpisodeStats, MAX_GAMES, Reset, Status};
+pub use block::StepOutput;
 pub use config::{Config, Settings};
 pub(crate) use levels::check_level;
 pub use levels::{FIRST_TEST_LEVEL, LevelSource, MAX_LEVEL};
 pub use scene::{Look, Posture, Prop, REMNANT_TICKS, Scene};
 pub use sky::Sky;
-pub use step::Finished;
+pub use step::Autoreset;
 pub use tiles::Tiles;
 pub use workers::{MAX_THREADS, Workers, usable_cores};
 pub use world::World;

@@ -103,8 +103,8 @@ impl<W: World> Batch<W> {
             block.steps[lane] = body.steps;
             block.held[lane] = body.held.into();
             block.outcomes[lane] = body.outcome;
-            block.finished &= !(1 << lane);
-            block.finished |= u64::from(body.outcome != Outcome::Playing) << lane;
+            block.over &= !(1 << lane);
+            block.over |= u64::from(body.outcome != Outcome::Playing) << lane;
         }
         self.begun = true;
         Ok(())

@@ -2,7 +2,7 @@
 
 use fearless_simd::{Simd, dispatch};
 
-use super::block::{Block, Marks};
+use super::block::{Block, StepOutput};
 use super::lanes::{self, GROUP, LANES};
 use super::memory::Rows;
 use super::{Batch, Config, LevelSource, World};
@@ -19,13 +19,13 @@ const STREAMED_BYTES: usize = 20 << 20;
 
 /// What a step does with a game whose episode is over.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Finished {
+pub enum Autoreset {
     /// Starts its next episode, with no reward, and ignores the action.
-    Restart,
+    NextStep,
     /// Leaves it as it is, with no reward and its flags up.
     Freeze,
     /// Refuses the whole step.
-    Refuse,
+    Disabled,
 }
 
 struct Task<'a, W: World> {
@@ -33,20 +33,20 @@ struct Task<'a, W: World> {
     actions: &'a [u8],
     /// Empty if no observations are wanted.
     rows: &'a mut [f32],
-    marks: Marks<'a>,
+    output: StepOutput<'a>,
 }
 
 impl<W: World> Batch<W> {
     /// Refuses a step that cannot be taken.
     #[inline]
-    fn check_step(&self, actions: &[u8], finished: Finished) -> Result<()> {
+    fn check_step(&self, actions: &[u8], autoreset: Autoreset) -> Result<()> {
         self.check_begun()?;
         ensure!(actions.len() == self.len(), "{} actions for {} games", actions.len(), self.len());
         let largest = actions.iter().fold(0, |largest, &action| action.max(largest));
         let count = self.config.world.action_count();
         ensure!(largest < count, "action {largest} is not from 0 to {}", count - 1);
-        if finished == Finished::Refuse
-            && let Some(index) = self.first_finished()
+        if autoreset == Autoreset::Disabled
+            && let Some(index) = self.first_over()
         {
             let which = if self.len() == 1 { String::new() } else { format!(" of game {index}") };
             return Err(Error::ResetNeeded(format!("the episode{which} is over: call reset()")));
@@ -58,14 +58,14 @@ impl<W: World> Batch<W> {
     pub fn step(
         &mut self,
         actions: &[u8],
-        finished: Finished,
+        autoreset: Autoreset,
         observations: Option<&mut [f32]>,
-        mut marks: Marks,
+        mut output: StepOutput,
     ) -> Result<()> {
-        self.check_step(actions, finished)?;
+        self.check_step(actions, autoreset)?;
         let (len, width) = (self.len(), self.config.world.observation_len());
         ensure!(
-            [marks.rewards.len(), marks.terminated.len(), marks.truncated.len()] == [len; 3]
+            [output.rewards.len(), output.terminated.len(), output.truncated.len()] == [len; 3]
                 && observations.as_ref().is_none_or(|rows| rows.len() == len * width),
             "the output does not have one entry or row for each of {len} games"
         );
@@ -73,23 +73,23 @@ impl<W: World> Batch<W> {
         let plan = Plan {
             config: &self.config,
             levels: &self.levels,
-            restarts: finished == Finished::Restart,
+            restarts: autoreset == Autoreset::NextStep,
             prefetches: len >= PREFETCHED_GAMES,
             streams: size_of_val(&*self.blocks) + 2 * size_of_val(rows) > STREAMED_BYTES,
         };
         let simd = self.simd;
         let run = |task: Task<W>| dispatch!(simd, simd => task.run(simd, &plan));
         if len <= TASK {
-            run(Task { blocks: &mut self.blocks, actions, rows, marks });
+            run(Task { blocks: &mut self.blocks, actions, rows, output });
             return Ok(());
         }
         let mut rows = rows.chunks_mut(TASK * width);
         let inputs = self.blocks.chunks_mut(TASK / LANES).zip(actions.chunks(TASK));
-        let tasks = inputs.zip(marks.chunks(TASK)).map(|((blocks, actions), marks)| Task {
+        let tasks = inputs.zip(output.chunks(TASK)).map(|((blocks, actions), output)| Task {
             blocks,
             actions,
             rows: rows.next().unwrap_or_default(),
-            marks,
+            output,
         });
         let (mut tasks, threads): (Vec<_>, _) = (tasks.collect(), len / GAMES_PER_THREAD);
         // Turning round at each step starts on the games that are still in the cache. Among
@@ -137,10 +137,10 @@ impl<W: World> Task<'_, W> {
     fn run<S: Simd>(mut self, simd: S, plan: &Plan<W>) {
         let world = &plan.config.world;
         let mut rows = Rows::new(self.rows, GROUP * world.observation_len(), plan.streams);
-        let mut inputs = self.actions.chunks(LANES).zip(self.marks.chunks(LANES));
+        let mut inputs = self.actions.chunks(LANES).zip(self.output.chunks(LANES));
         for number in 0..=self.blocks.len() {
-            if let Some((actions, marks)) = inputs.next() {
-                self.blocks[number].step(simd, plan.config, plan.restarts, actions, marks);
+            if let Some((actions, output)) = inputs.next() {
+                self.blocks[number].step(simd, plan.config, plan.restarts, actions, output);
                 if plan.prefetches {
                     self.blocks[number].prefetch(world);
                 }

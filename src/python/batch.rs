@@ -14,8 +14,8 @@ use super::info::Infos;
 use super::seeds::Seeds;
 use super::{Either, actions, either};
 use crate::env::{
-    Batch, ChickView, Finished, LevelSource, Marks, Reset, Sky, Tiles, Which, Workers, World,
-    usable_cores,
+    Autoreset, Batch, ChickView, LevelSource, Reset, Sky, Status, StepOutput, Tiles, Workers,
+    World, usable_cores,
 };
 use crate::error::{ensure, try_with_capacity};
 use crate::game::RuleSet;
@@ -44,7 +44,7 @@ pub struct PyBatch {
     len: usize,
     single: bool,
     action_count: u8,
-    finished: Finished,
+    finished: Autoreset,
     same_step: bool,
 }
 
@@ -70,23 +70,23 @@ impl PyBatch {
         let mut rewards = outputs.rewards.take(py)?;
         let (mut terminated, mut truncated) =
             (outputs.terminated.take(py)?, outputs.truncated.take(py)?);
-        let marks = Marks {
+        let output = StepOutput {
             rewards: rewards.values(),
             terminated: terminated.values(),
             truncated: truncated.values(),
         };
         view.fill(py, |mut rows| {
             batch
-                .step(&outputs.actions, self.finished, rows.floats(), marks)
+                .step(&outputs.actions, self.finished, rows.floats(), output)
                 .map(|()| rows.draw(batch))
         })?;
         let info = PyDict::new(py);
-        if self.same_step && batch.first_finished().is_some() {
+        if self.same_step && batch.first_over().is_some() {
             outputs.infos.add_finals(&info, batch, |index| view.copy_row(py, index))?;
             view.fill(py, |mut rows| {
                 let mut finished = Vec::new();
-                batch.list(Which::Finished, &mut finished);
-                batch.restart_finished();
+                batch.list(Status::Over, &mut finished);
+                batch.restart_over();
                 for index in finished {
                     rows.observe(batch, index..index + 1);
                 }
@@ -140,9 +140,9 @@ impl PyBatch {
             actions,
         };
         let finished = match autoreset {
-            "next_step" => Finished::Restart,
-            "same_step" | "freeze" => Finished::Freeze,
-            _ => Finished::Refuse,
+            "next_step" => Autoreset::NextStep,
+            "same_step" | "freeze" => Autoreset::Freeze,
+            _ => Autoreset::Disabled,
         };
         Ok(Self {
             state: Mutex::new(State { batch, outputs }),
@@ -208,15 +208,18 @@ impl PyBatch {
         let State { batch, outputs } = &mut *exclusive(&self.state)?;
         let (mut view, info) = (outputs.eyes.view(py)?, PyDict::new(py));
         let (mut reward, mut terminated, mut truncated) = ([0.0], [false], [false]);
-        let marks =
-            Marks { rewards: &mut reward, terminated: &mut terminated, truncated: &mut truncated };
+        let output = StepOutput {
+            rewards: &mut reward,
+            terminated: &mut terminated,
+            truncated: &mut truncated,
+        };
         either!(batch, batch => {
-            view.fill(py, |mut rows| batch.step(&[action], self.finished, rows.floats(), marks).map(|()| rows.draw(batch)))?;
+            view.fill(py, |mut rows| batch.step(&[action], self.finished, rows.floats(), output).map(|()| rows.draw(batch)))?;
             if terminated[0] || truncated[0] {
-                let ending = batch.ending(0);
-                info.set_item(intern!(py, "level"), ending.level)?;
-                info.set_item(intern!(py, "height"), ending.height)?;
-                info.set_item(intern!(py, "outcome"), ending.outcome as i32)?;
+                let stats = batch.stats(0);
+                info.set_item(intern!(py, "level"), stats.level)?;
+                info.set_item(intern!(py, "height"), stats.height)?;
+                info.set_item(intern!(py, "outcome"), stats.outcome as i32)?;
             }
         });
         Ok((view.finish(), reward[0], terminated[0], truncated[0], info))

@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 
 use super::arrays::Recycler;
-use crate::env::{Batch, Which, World};
+use crate::env::{Batch, Status, World};
 
 struct Column<T> {
     values: Recycler<T>,
@@ -61,9 +61,9 @@ impl Infos {
     }
 
     fn add_endings(&mut self, info: &Bound<PyDict>, batch: &Batch<impl World>) -> PyResult<()> {
-        let endings = self.games.iter().map(|&index| (index, batch.ending(index)));
-        self.height.add(info, endings.clone().map(|(index, ending)| (index, ending.height)))?;
-        self.outcome.add(info, endings.map(|(index, ending)| (index, ending.outcome as i64)))
+        let results = self.games.iter().map(|&index| (index, batch.stats(index)));
+        self.height.add(info, results.clone().map(|(index, stats)| (index, stats.height)))?;
+        self.outcome.add(info, results.map(|(index, stats)| (index, stats.outcome as i64)))
     }
 
     /// Adds the episodes that began in the last call and, if `with_endings`, those that ended.
@@ -76,12 +76,12 @@ impl Infos {
     ) -> PyResult<()> {
         self.games.clear();
         if with_endings {
-            batch.list(Which::Ended, &mut self.games);
+            batch.list(Status::JustEnded, &mut self.games);
         }
         if !self.games.is_empty() {
             self.add_endings(info, batch)?;
         }
-        batch.list(Which::Started, &mut self.games);
+        batch.list(Status::JustStarted, &mut self.games);
         if self.games.is_empty() {
             return Ok(());
         }
@@ -97,7 +97,7 @@ impl Infos {
     ) -> PyResult<()> {
         let py = info.py();
         self.games.clear();
-        batch.list(Which::Finished, &mut self.games);
+        batch.list(Status::Over, &mut self.games);
         let final_info = PyDict::new(py);
         self.add_endings(&final_info, batch)?;
         self.final_level

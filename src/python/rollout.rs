@@ -11,7 +11,7 @@ use super::eyes::Eyes;
 use super::interrupt::interruptible;
 use super::mlp::PyMlp;
 use super::{Either, actions, either};
-use crate::env::{Ending, Sky, Tiles, Which, Workers, World};
+use crate::env::{EpisodeStats, Sky, Status, Tiles, Workers, World};
 use crate::error::ensure;
 use crate::policy::{self, Greedy, MlpPolicy, Policy, Random, Turn, expert};
 use crate::render::Camera;
@@ -21,11 +21,11 @@ use crate::rollout::{self, Episode, Rollout};
 type Columns<'py> =
     (Bound<'py, PyArray1<f64>>, Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<i8>>);
 
-fn columns<'py>(py: Python<'py>, endings: &[Ending]) -> Columns<'py> {
+fn columns<'py>(py: Python<'py>, results: &[EpisodeStats]) -> Columns<'py> {
     (
-        PyArray1::from_iter(py, endings.iter().map(|ending| ending.height)),
-        PyArray1::from_iter(py, endings.iter().map(|ending| ending.steps as i64)),
-        PyArray1::from_iter(py, endings.iter().map(|ending| ending.outcome as i8)),
+        PyArray1::from_iter(py, results.iter().map(|stats| stats.height)),
+        PyArray1::from_iter(py, results.iter().map(|stats| stats.steps as i64)),
+        PyArray1::from_iter(py, results.iter().map(|stats| stats.outcome as i8)),
     )
 }
 
@@ -134,11 +134,11 @@ pub fn play<'py>(
         }
     }
     let (episodes, mut workers) = (episodes(&levels, &seeds), Workers::new(num_threads)?);
-    let endings = interruptible(
+    let results = interruptible(
         levels.py(),
         |stop| either!(&config.config, config => rollout::play(config, &policies, &episodes, &mut workers, stop)),
     )?;
-    Ok(columns(levels.py(), &endings))
+    Ok(columns(levels.py(), &results))
 }
 
 struct State {
@@ -191,7 +191,7 @@ impl PyRollout {
         either!(rollout, rollout => {
             actions::read(actions, self.action_count, rollout.batch().simd, bytes)?;
             view.fill(py, |mut rows| rollout.step(bytes, rows.floats()).map(|()| rows.draw(rollout.batch_mut())))?;
-            Ok(rollout.endings().is_none().then(|| view.finish()))
+            Ok(rollout.results().is_none().then(|| view.finish()))
         })
     }
 
@@ -200,7 +200,7 @@ impl PyRollout {
         let state = exclusive(&self.state)?;
         let mut mask = Blank::new(py, &[state.actions.len()])?;
         let mut rows = Vec::new();
-        either!(&state.rollout, rollout => rollout.batch().list(Which::Started, &mut rows));
+        either!(&state.rollout, rollout => rollout.batch().list(Status::JustStarted, &mut rows));
         for row in rows {
             mask.values()[row] = true;
         }
@@ -223,7 +223,7 @@ impl PyRollout {
 
     fn columns<'py>(&self, py: Python<'py>) -> PyResult<Columns<'py>> {
         Ok(
-            either!(&exclusive(&self.state)?.rollout, rollout => columns(py, rollout.endings().unwrap_or_default())),
+            either!(&exclusive(&self.state)?.rollout, rollout => columns(py, rollout.results().unwrap_or_default())),
         )
     }
 

@@ -1,6 +1,6 @@
 //! Helpers that several tests share.
 
-use cloudhop::env::{Batch, Config, Finished, Marks, Reset, Settings, Sky, World};
+use cloudhop::env::{Autoreset, Batch, Config, Reset, Settings, Sky, StepOutput, World};
 use cloudhop::game::random::{Draws, hash};
 use cloudhop::game::{RuleValues, Rules};
 use cloudhop::policy::{Policy, Turn};
@@ -74,10 +74,10 @@ impl<W: World> Played<W> {
         Self::new(config, 1, |_| Reset { seed: Some(0), level: Some(level) })
     }
 
-    pub fn step(&mut self, actions: &[u8], finished: Finished) {
+    pub fn step(&mut self, actions: &[u8], autoreset: Autoreset) {
         let Self { batch, observations, rewards, terminated, truncated } = self;
-        let marks = Marks { rewards, terminated, truncated };
-        batch.step(actions, finished, Some(observations), marks).unwrap();
+        let output = StepOutput { rewards, terminated, truncated };
+        batch.step(actions, autoreset, Some(observations), output).unwrap();
     }
 
     /// The policy's actions, with one in `slip` replaced by a random one.

@@ -1,6 +1,6 @@
 //! The tuned batch step, against one chick ticked among all of its level's clouds.
 
-use cloudhop::env::{Config, Finished, Reset, Settings, Sky, Workers};
+use cloudhop::env::{Autoreset, Config, Reset, Settings, Sky, Workers};
 use cloudhop::game::level::clouds;
 use cloudhop::game::motion::PX;
 use cloudhop::game::tick::tick;
@@ -60,7 +60,7 @@ impl<'a> Plain<'a> {
         let Chick { x, y, v, best } = self.chick;
         let seen = games.batch.chick(index);
         assert_eq!(
-            (seen.x, seen.y, seen.vy, seen.best, games.batch.ending(index).outcome),
+            (seen.x, seen.y, seen.vy, seen.best, games.batch.stats(index).outcome),
             (x.into(), px(y), f64::from(v) / 120.0, px(best), self.outcome),
             "level {index} of {:?}",
             self.rules
@@ -82,7 +82,7 @@ fn the_batch_plays_as_one_plain_chick_does() {
         let player = expert(&rules, ticks);
         for step in 0..500 {
             let actions = games.actions(&*player, [2, 5, 30][number % 3], step);
-            games.step(&actions, Finished::Freeze);
+            games.step(&actions, Autoreset::Freeze);
             for (index, plain) in plain.iter_mut().enumerate() {
                 plain.step(actions[index], ticks);
                 plain.assert_equals(&games, index);
@@ -97,9 +97,9 @@ fn motion_is_exact_after_1000_km_in_constant_memory() {
     let (mut games, mut plain) =
         (Played::on_level(&sky(rules.clone(), 4, None), 0), Plain::new(&rules, 0));
     let player = expert(&rules, 4);
-    while games.batch.ending(0).height < 1e6 {
+    while games.batch.stats(0).height < 1e6 {
         let actions = games.actions(&*player, u64::MAX, 1);
-        games.step(&actions, Finished::Refuse);
+        games.step(&actions, Autoreset::Disabled);
         plain.step(actions[0], 4);
         plain.assert_equals(&games, 0);
     }
@@ -113,7 +113,7 @@ fn outputs(len: usize, steps: u64, prepare: impl Fn(&mut Played<Sky>)) -> (Vec<u
     prepare(&mut games);
     let mut bits = Vec::new();
     for step in 0..steps {
-        games.step(&games.actions(&Random(3), 1, step), Finished::Restart);
+        games.step(&games.actions(&Random(3), 1, step), Autoreset::NextStep);
         bits.extend(games.observations[..21 * 48].iter().map(|value| u64::from(value.to_bits())));
         bits.extend(games.rewards[..21].iter().map(|reward| reward.to_bits()));
         bits.extend(
@@ -145,7 +145,7 @@ fn threads_and_streamed_output_give_the_same_bits() {
         let mut games = Played::new(&Config::default(), 50_021, |index| Reset::spread(1, index));
         games.batch.workers = Workers::new(threads).unwrap();
         for step in 0..60 {
-            games.step(&games.actions(&Random(3), 1, step), Finished::Restart);
+            games.step(&games.actions(&Random(3), 1, step), Autoreset::NextStep);
         }
         let mut unstreamed = vec![0.0; games.observations.len()];
         games.batch.observe(0, &mut unstreamed);

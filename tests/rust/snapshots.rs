@@ -1,6 +1,6 @@
 //! Every state that play reaches loads; no other bytes do harm.
 
-use cloudhop::env::{Config, Finished, Reset, Settings, Tiles, World};
+use cloudhop::env::{Autoreset, Config, Reset, Settings, Tiles, World};
 use cloudhop::game::Rules;
 use cloudhop::game::random::hash;
 use cloudhop::game::tiles::{Map, TileRules};
@@ -29,8 +29,8 @@ fn assert_every_state_continues<W: World>(config: &Config<W>, player: &dyn Polic
         twins.batch.observe(0, &mut twins.observations);
         assert_eq!(twins.observations, games.observations);
         let actions = games.actions(player, slip, step);
-        games.step(&actions, Finished::Restart);
-        twins.step(&actions, Finished::Restart);
+        games.step(&actions, Autoreset::NextStep);
+        twins.step(&actions, Autoreset::NextStep);
         assert!((0..8).all(|index| twins.batch.save(index) == games.batch.save(index)));
     }
 }
@@ -59,7 +59,7 @@ fn assert_forgeries_do_no_harm<W: World>(config: &Config<W>, player: &dyn Policy
     let camera = Camera::new(20, 20, Colour::Gray).unwrap();
     let mut refused = 0;
     for trial in 0..20_000 {
-        source.step(&source.actions(player, 20, trial), Finished::Restart);
+        source.step(&source.actions(player, 20, trial), Autoreset::NextStep);
         let mut state = source.batch.save(0).unwrap();
         let body = state.len() - 4;
         for change in 0..=trial % 3 {
@@ -75,7 +75,7 @@ fn assert_forgeries_do_no_harm<W: World>(config: &Config<W>, player: &dyn Policy
             continue;
         }
         for step in 0..30 {
-            target.step(&target.actions(player, 20, step), Finished::Restart);
+            target.step(&target.actions(player, 20, step), Autoreset::NextStep);
             assert!(target.observations.iter().all(|value| value.abs() <= 1.0));
         }
         camera.shoot(&mut target.batch, 0, &mut [0; 400]);

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::atomic::AtomicBool;
 
-use cloudhop::env::{Config, Finished, Sky};
+use cloudhop::env::{Autoreset, Config, Sky};
 use cloudhop::game::level::clouds;
 use cloudhop::game::tick::tick;
 use cloudhop::game::{Chick, Cloud, Kind, Outcome, Rules};
@@ -46,9 +46,9 @@ fn brute_force(config: &Config<Sky>, level: u64) -> f64 {
 fn replay(config: &Config<Sky>, level: u64, actions: &[u8]) -> f64 {
     let mut games = Played::on_level(config, level);
     for &action in actions {
-        games.step(&[action], Finished::Refuse);
+        games.step(&[action], Autoreset::Disabled);
     }
-    games.batch.ending(0).height
+    games.batch.stats(0).height
 }
 
 #[test]
