@@ -1,6 +1,6 @@
 //! Prints one core's fused multiply-adds a second, which bound how fast a network can run.
 
-use fearless_simd::{Level, dispatch, prelude::*};
+use fearless_simd::{Level as SimdLevel, dispatch, prelude::*};
 use std::hint::black_box;
 use std::time::Instant;
 
@@ -23,5 +23,5 @@ fn rate<S: Simd>(simd: S) -> f64 {
 }
 
 fn main() {
-    println!("{}", dispatch!(Level::new(), simd => rate(simd)));
+    println!("{}", dispatch!(SimdLevel::new(), simd => rate(simd)));
 }

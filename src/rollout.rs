@@ -159,7 +159,7 @@ fn check<W: World>(config: &Config<W>, episodes: &[Episode]) -> Result<()> {
 /// Plays every episode with every policy, and gives the endings policy by policy.
 ///
 /// The result does not depend on the threads. Raising `stop` ends the call with an error.
-pub fn play<W: World>(
+pub fn run<W: World>(
     config: &Config<W>,
     policies: &[&dyn Policy],
     episodes: &[Episode],

@@ -1,12 +1,12 @@
 //! The episode driver: any number of games of one world, stepped together.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level as SimdLevel, dispatch};
 use rand::TryRng;
 use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
-use super::block::{Block, Series};
+use super::block::{Block, Seeding};
 use super::lanes::{self, LANES};
 use super::levels::check_level;
 use super::{Config, LevelSource, Workers, World, memory};
@@ -88,7 +88,7 @@ pub struct Batch<W: World> {
     /// The threads for large batches. The default is none.
     pub workers: Workers,
     /// The instruction set, which changes no result. The default is the best that the CPU has.
-    pub simd: Level,
+    pub simd: SimdLevel,
 }
 
 impl<W: World> Batch<W> {
@@ -103,7 +103,7 @@ impl<W: World> Batch<W> {
         let firsts = (0..len).step_by(LANES);
         blocks.extend(firsts.map(|first| Block::new(&config, LANES.min(len - first))));
         let levels = LevelSource::range(&config.world, 0, None)?;
-        let (workers, simd) = (Workers::NONE, Level::new());
+        let (workers, simd) = (Workers::NONE, SimdLevel::new());
         Ok(Self { config, blocks, begun: false, backward: false, len, levels, workers, simd })
     }
 
@@ -176,7 +176,7 @@ impl<W: World> Batch<W> {
     pub(crate) fn reset_one(&mut self, index: usize, Reset { seed, level }: Reset) {
         let (block, lane) = (&mut self.blocks[index / LANES], index % LANES);
         if let Some(seed) = seed {
-            block.series[lane] = Series { seed, count: 0, level: 0 };
+            block.seeding[lane] = Seeding { seed, count: 0, level: 0 };
         }
         block.start(&self.config.world, lane, &self.levels, level);
     }
@@ -215,14 +215,14 @@ impl<W: World> Batch<W> {
 
     /// A game's level.
     pub fn level(&self, index: usize) -> u64 {
-        self.blocks[index / LANES].series[index % LANES].level
+        self.blocks[index / LANES].seeding[index % LANES].level
     }
 
     /// A game's episode so far.
     pub fn stats(&self, index: usize) -> EpisodeStats {
         let (block, lane) = (&self.blocks[index / LANES], index % LANES);
         EpisodeStats {
-            level: block.series[lane].level,
+            level: block.seeding[lane].level,
             height: metres(self.above_start(index, W::chicks(&block.state).best[lane])),
             steps: block.steps[lane],
             outcome: block.outcomes[lane],

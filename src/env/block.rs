@@ -6,7 +6,7 @@ use std::mem::offset_of;
 use std::sync::Arc;
 
 use super::lanes::{self, GROUP, LANES, Lanes, bits, load};
-use super::world::Step;
+use super::world::BlockStep;
 use super::{Config, LevelSource, World, memory};
 use crate::game::Outcome;
 use crate::game::motion::metres;
@@ -16,14 +16,14 @@ const NO_STEERING: i32 = 1;
 
 /// Where a game is in its sequence of episodes.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
-pub struct Series {
+pub struct Seeding {
     pub seed: u64,
     /// Episodes started since the seed was set.
     pub count: u64,
     pub level: u64,
 }
 
-impl Series {
+impl Seeding {
     /// The words that pick the level and key the noise of episode `count`.
     #[inline(always)]
     pub fn words(seed: u64, count: u64) -> (u64, u64) {
@@ -77,7 +77,7 @@ pub struct Block<W: World> {
     pub state: W::State,
     /// Keys the sticky-action noise of each episode.
     pub noise: Lanes<u64>,
-    pub series: Lanes<Series>,
+    pub seeding: Lanes<Seeding>,
     pub rules: Lanes<Arc<W::Rules>>,
     pub next_rules: Lanes<Arc<W::Rules>>,
 }
@@ -96,7 +96,7 @@ impl<W: World> Block<W> {
             just_ended: 0,
             just_started: 0,
             noise: [0; LANES],
-            series: [Series::default(); LANES],
+            seeding: [Seeding::default(); LANES],
             rules: std::array::from_fn(|_| config.rules.clone()),
             next_rules: std::array::from_fn(|_| config.rules.clone()),
         }
@@ -105,14 +105,14 @@ impl<W: World> Block<W> {
     /// Begins a lane's next episode, on `level` or else on one drawn from `levels`.
     #[inline(always)]
     pub fn start(&mut self, world: &W, lane: usize, levels: &LevelSource, level: Option<u64>) {
-        let series = &mut self.series[lane];
-        let (level_word, noise) = Series::words(series.seed, series.count);
-        series.count = series.count.wrapping_add(1);
-        series.level = level.unwrap_or_else(|| levels.pick(level_word));
+        let seeding = &mut self.seeding[lane];
+        let (level_word, noise) = Seeding::words(seeding.seed, seeding.count);
+        seeding.count = seeding.count.wrapping_add(1);
+        seeding.level = level.unwrap_or_else(|| levels.pick(level_word));
         if !Arc::ptr_eq(&self.rules[lane], &self.next_rules[lane]) {
             self.rules[lane] = self.next_rules[lane].clone();
         }
-        world.start(&mut self.state, lane, series.level, &self.rules[lane]);
+        world.start(&mut self.state, lane, seeding.level, &self.rules[lane]);
         self.noise[lane] = noise;
         self.outcomes[lane] = Outcome::Playing;
         self.steps[lane] = 0;
@@ -136,7 +136,7 @@ impl<W: World> Block<W> {
         self.hold(actions, config.settings.repeat_action_probability);
 
         let mut rises = [0; LANES];
-        let step = Step {
+        let step = BlockStep {
             len,
             ticks: config.settings.frame_skip,
             actions: &self.held,
@@ -154,11 +154,11 @@ impl<W: World> Block<W> {
         self.report(simd, &rises, &mut out);
     }
 
-    /// Starts loading what [`Block::settle`] will touch.
+    /// Starts loading what [`Block::finish_step`] will touch.
     #[inline(always)]
     pub fn prefetch(&self, world: &W) {
         for lane in lanes::each(self.just_started) {
-            memory::prefetch_all(&self.series[lane]);
+            memory::prefetch_all(&self.seeding[lane]);
             memory::prefetch_all(&self.noise[lane]);
             memory::prefetch_all(&self.next_rules[lane]);
         }
@@ -167,8 +167,8 @@ impl<W: World> Block<W> {
 
     /// Completes a step.
     #[inline(always)]
-    pub fn settle(&mut self, world: &W, levels: &LevelSource) {
-        world.settle(&mut self.state, &self.rules);
+    pub fn finish_step(&mut self, world: &W, levels: &LevelSource) {
+        world.finish_step(&mut self.state, &self.rules);
         for lane in lanes::each(self.just_started) {
             self.start(world, lane, levels, None);
         }
@@ -225,8 +225,8 @@ impl<W: World> Block<W> {
             timed_out |=
                 bits(load(simd, &self.outcomes, group).simd_eq(Outcome::Time as i32), group);
         }
-        lanes::spell(simd, self.over & !timed_out, out.terminated);
-        lanes::spell(simd, self.over & timed_out, out.truncated);
+        lanes::expand_mask(simd, self.over & !timed_out, out.terminated);
+        lanes::expand_mask(simd, self.over & timed_out, out.truncated);
     }
 
     /// Starts loading one of `parts` parts of what the block two on will read.

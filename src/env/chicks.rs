@@ -4,7 +4,7 @@ use fearless_simd::{f32x16, prelude::*};
 use serde::{Deserialize, Serialize};
 
 use super::lanes::{LANES, Lanes, Vector, load, store};
-use super::world::Step;
+use super::world::BlockStep;
 use crate::error::{Result, ensure};
 use crate::game::motion::{BOARD_WIDTH_PX, PX};
 use crate::game::tick::{FATAL_FALL, TOLERANCE};
@@ -166,7 +166,7 @@ impl Chicks {
 
     /// Takes a step's actions in the games that are playing. Actions 3 to 5 steer as 0 to 2 do.
     #[inline(always)]
-    pub fn take_actions<S: Simd, R>(&mut self, simd: S, group: usize, step: &Step<R>) {
+    pub fn take_actions<S: Simd, R>(&mut self, simd: S, group: usize, step: &BlockStep<R>) {
         let playing = load(simd, step.outcomes, group).simd_eq(Outcome::Playing as i32);
         let actions = load(simd, step.actions, group);
         let steer = actions.simd_lt(3).select(actions - 1, actions - 4);

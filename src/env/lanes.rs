@@ -57,7 +57,7 @@ pub fn nonzero<S: Simd, T: NoUninit>(simd: S, values: &Lanes<T>, len: usize) -> 
 
 /// A mask as one flag a lane.
 #[inline(always)]
-pub fn spell<S: Simd>(simd: S, mask: u64, flags: &mut [bool]) {
+pub fn expand_mask<S: Simd>(simd: S, mask: u64, flags: &mut [bool]) {
     let bytes =
         mask8x64::from_bitmask(simd, mask).select(u8x64::splat(simd, 1), u8x64::splat(simd, 0));
     for (flag, &byte) in flags.iter_mut().zip(bytes.as_array()) {

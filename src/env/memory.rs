@@ -49,14 +49,14 @@ pub fn prefer_huge_pages<T>(memory: &mut [MaybeUninit<T>]) {
 
 /// Hands out a buffer piece by piece. If it streams, each piece is staged and then written past
 /// the cache, so that it does not push the games out.
-pub struct Rows<'a> {
+pub struct RowWriter<'a> {
     rest: &'a mut [f32],
     /// Empty unless it streams.
     staging: Vec<f32>,
     staged: std::ops::Range<usize>,
 }
 
-impl<'a> Rows<'a> {
+impl<'a> RowWriter<'a> {
     /// `piece` is the most floats that are asked for at once.
     #[inline(always)]
     pub fn new(buffer: &'a mut [f32], piece: usize, streams: bool) -> Self {
@@ -103,7 +103,7 @@ impl<'a> Rows<'a> {
 }
 
 #[cfg(target_arch = "x86_64")]
-impl Drop for Rows<'_> {
+impl Drop for RowWriter<'_> {
     #[inline(always)]
     fn drop(&mut self) {
         if !self.staging.is_empty() {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
-use super::block::Series;
+use super::block::Seeding;
 use super::lanes::LANES;
 use super::levels::check_level;
 use super::{Batch, Settings, World};
@@ -25,7 +25,7 @@ struct Body<R, S> {
     rules: R,
     /// Only where `set_rules` has changed them.
     next_rules: Option<R>,
-    series: Series,
+    seeding: Seeding,
     noise: u64,
     steps: u64,
     held: u8,
@@ -47,7 +47,7 @@ impl<W: World> Batch<W> {
         let body = Body {
             rules,
             next_rules: (next_rules != rules).then_some(next_rules),
-            series: block.series[lane],
+            seeding: block.seeding[lane],
             noise: block.noise[lane],
             steps: block.steps[lane],
             // A finished game still takes actions, and must save the same after them.
@@ -92,14 +92,14 @@ impl<W: World> Batch<W> {
         };
         for (position, (&index, body)) in indices.iter().zip(bodies.iter().cycle()).enumerate() {
             let (block, lane) = (&mut self.blocks[index / LANES], index % LANES);
-            let level = body.series.level;
+            let level = body.seeding.level;
             self.config.world.load(&mut block.state, lane, &body.world, level, &body.rules);
             block.rules[lane] = share(&body.rules);
             block.next_rules[lane] = share(body.next_rules.as_ref().unwrap_or(&body.rules));
-            block.series[lane] = body.series;
+            block.seeding[lane] = body.seeding;
             // The last episode of a series is one that no play reaches, so this noise is new.
             block.noise[lane] =
-                noise_seed(position).map_or(body.noise, |seed| Series::words(seed, u64::MAX).1);
+                noise_seed(position).map_or(body.noise, |seed| Seeding::words(seed, u64::MAX).1);
             block.steps[lane] = body.steps;
             block.held[lane] = body.held.into();
             block.outcomes[lane] = body.outcome;
@@ -175,7 +175,7 @@ impl<W: World> Batch<W> {
 
     fn check_body(&self, body: &Loaded<W>) -> Result<()> {
         let world = &self.config.world;
-        check_level(world, body.series.level)?;
+        check_level(world, body.seeding.level)?;
         ensure!(body.held < world.action_count(), "its held action is out of range");
         let Settings { frame_skip, time_limit_ticks, .. } = self.config.settings;
         let limit = time_limit_ticks.map_or(i64::MAX as u64, |t| t.div_ceil(frame_skip as u64));
@@ -183,6 +183,6 @@ impl<W: World> Batch<W> {
             body.steps < limit || (body.steps == limit && body.outcome != Outcome::Playing),
             "its clock is past the time limit"
         );
-        world.check(&body.world, body.series.level, &body.rules, body.outcome)
+        world.check(&body.world, body.seeding.level, &body.rules, body.outcome)
     }
 }

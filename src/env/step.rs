@@ -4,7 +4,7 @@ use fearless_simd::{Simd, dispatch};
 
 use super::block::{Block, StepOutput};
 use super::lanes::{self, GROUP, LANES};
-use super::memory::Rows;
+use super::memory::RowWriter;
 use super::{Batch, Config, LevelSource, World};
 use crate::error::{Error, Result, ensure};
 
@@ -136,7 +136,7 @@ impl<W: World> Task<'_, W> {
     #[inline(always)]
     fn run<S: Simd>(mut self, simd: S, plan: &Plan<W>) {
         let world = &plan.config.world;
-        let mut rows = Rows::new(self.rows, GROUP * world.observation_len(), plan.streams);
+        let mut rows = RowWriter::new(self.rows, GROUP * world.observation_len(), plan.streams);
         let mut inputs = self.actions.chunks(LANES).zip(self.output.chunks(LANES));
         for number in 0..=self.blocks.len() {
             if let Some((actions, output)) = inputs.next() {
@@ -146,7 +146,7 @@ impl<W: World> Task<'_, W> {
                 }
             }
             let Some(block) = self.blocks.get_mut(number.wrapping_sub(1)) else { continue };
-            block.settle(world, plan.levels);
+            block.finish_step(world, plan.levels);
             for group in lanes::groups(block.len) {
                 if plan.prefetches {
                     block.prefetch_ahead(group, LANES / GROUP);

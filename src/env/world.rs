@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::game::{Outcome, RuleSet};
 
 /// One step of a block's games.
-pub struct Step<'a, R> {
+pub struct BlockStep<'a, R> {
     /// How many lanes hold games.
     pub len: usize,
     /// The frame skip.
@@ -53,11 +53,11 @@ pub trait World: Clone + Send + Sync + 'static {
     /// Starts a level in one lane.
     fn start(&self, state: &mut Self::State, lane: usize, level: u64, rules: &Self::Rules);
     /// Plays one step.
-    fn advance<S: Simd>(&self, simd: S, state: &mut Self::State, step: Step<Self::Rules>);
-    /// Starts loading what `settle` will touch, and what `start` will for the `restarting` lanes.
+    fn advance<S: Simd>(&self, simd: S, state: &mut Self::State, step: BlockStep<Self::Rules>);
+    /// Starts loading what `finish_step` will touch, and what `start` will for the `restarting` lanes.
     fn prefetch(&self, _state: &Self::State, _restarting: u64, _rules: &Lanes<Arc<Self::Rules>>) {}
     /// The part of a step that reads cold memory, which the driver runs a little later.
-    fn settle(&self, _state: &mut Self::State, _rules: &Lanes<Arc<Self::Rules>>) {}
+    fn finish_step(&self, _state: &mut Self::State, _rules: &Lanes<Arc<Self::Rules>>) {}
     /// Writes the observations of `lanes`, one after another.
     fn observe<S: Simd>(&self, simd: S, state: &Self::State, lanes: Range<usize>, out: &mut [f32]);
 

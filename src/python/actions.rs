@@ -1,6 +1,6 @@
 //! Actions in whatever form they come, as bytes, checked before any game moves.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level as SimdLevel, dispatch};
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::intern;
@@ -24,7 +24,7 @@ pub fn one(action: &Bound<PyAny>, count: u8) -> PyResult<u8> {
 
 /// Fills `out` with one action from `0..count` a game.
 #[inline]
-pub fn read(actions: &Bound<PyAny>, count: u8, simd: Level, out: &mut [u8]) -> PyResult<()> {
+pub fn read(actions: &Bound<PyAny>, count: u8, simd: SimdLevel, out: &mut [u8]) -> PyResult<()> {
     if let Ok(array) = actions.cast::<PyUntypedArray>() {
         return read_array(array, count, simd, out);
     }
@@ -61,7 +61,7 @@ fn read_plain_list(list: &Bound<PyList>, count: u8, out: &mut [u8]) -> bool {
 fn read_array(
     array: &Bound<PyUntypedArray>,
     count: u8,
-    simd: Level,
+    simd: SimdLevel,
     out: &mut [u8],
 ) -> PyResult<()> {
     if array.shape() != [out.len()] {
@@ -109,7 +109,13 @@ fn read_array(
 ///
 /// # Safety
 /// `data` must lead to `out.len()` readable values of `T`, `stride` bytes apart.
-unsafe fn narrow<T>(data: *const u8, stride: isize, count: u8, simd: Level, out: &mut [u8]) -> bool
+unsafe fn narrow<T>(
+    data: *const u8,
+    stride: isize,
+    count: u8,
+    simd: SimdLevel,
+    out: &mut [u8],
+) -> bool
 where
     T: Copy + Default + BitOr<Output = T> + Into<u64>,
 {

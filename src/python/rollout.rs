@@ -136,7 +136,7 @@ pub fn play<'py>(
     let (episodes, mut workers) = (episodes(&levels, &seeds), Workers::new(num_threads)?);
     let results = interruptible(
         levels.py(),
-        |stop| either!(&config.config, config => rollout::play(config, &policies, &episodes, &mut workers, stop)),
+        |stop| either!(&config.config, config => rollout::run(config, &policies, &episodes, &mut workers, stop)),
     )?;
     Ok(columns(levels.py(), &results))
 }

@@ -4,7 +4,7 @@ use cloudhop::env::{Autoreset, Batch, Config, Reset, Settings, Sky, StepOutput, 
 use cloudhop::game::random::{Draws, hash};
 use cloudhop::game::{RuleValues, Rules};
 use cloudhop::policy::{Policy, Turn};
-use fearless_simd::{Level, Simd};
+use fearless_simd::{Level as SimdLevel, Simd};
 
 /// Valid rules from all over the allowed ranges, and often at their edges.
 pub fn random_rules(seed: u64) -> Rules {
@@ -40,10 +40,10 @@ pub fn sky(rules: Rules, frame_skip: i64, time_limit: Option<f64>) -> Config<Sky
 }
 
 /// Every instruction set that this processor has.
-pub fn instruction_sets() -> Vec<Level> {
-    let best = Level::new();
+pub fn instruction_sets() -> Vec<SimdLevel> {
+    let best = SimdLevel::new();
     #[allow(unused_mut, reason = "only x86 has more")]
-    let mut all = vec![Level::baseline(), best];
+    let mut all = vec![SimdLevel::baseline(), best];
     #[cfg(target_arch = "x86_64")]
     all.extend(
         best.as_sse4_2().map(Simd::level).into_iter().chain(best.as_avx2().map(Simd::level)),
@@ -52,7 +52,7 @@ pub fn instruction_sets() -> Vec<Level> {
 }
 
 /// A batch with its outputs.
-pub struct Played<W: World> {
+pub struct Harness<W: World> {
     pub batch: Batch<W>,
     pub observations: Vec<f32>,
     pub rewards: Vec<f64>,
@@ -60,7 +60,7 @@ pub struct Played<W: World> {
     pub truncated: Vec<bool>,
 }
 
-impl<W: World> Played<W> {
+impl<W: World> Harness<W> {
     pub fn new(config: &Config<W>, len: usize, reset: impl Fn(usize) -> Reset) -> Self {
         let mut batch = Batch::new(config.clone(), len).unwrap();
         batch.reset(|index| Some(reset(index))).unwrap();

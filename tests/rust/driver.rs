@@ -8,7 +8,7 @@ use cloudhop::game::{Chick, Cloud, Outcome, Rules};
 use cloudhop::policy::{Random, expert};
 use cloudhop::render::{Camera, Colour};
 
-use crate::common::{Played, hard, instruction_sets, random_rules, sky};
+use crate::common::{Harness, hard, instruction_sets, random_rules, sky};
 
 /// A game with no selection and no window. Its origin stays at the start, or follows on request.
 struct Plain<'a> {
@@ -55,7 +55,7 @@ impl<'a> Plain<'a> {
         }
     }
 
-    fn assert_equals(&self, games: &Played<Sky>, index: usize) {
+    fn assert_equals(&self, games: &Harness<Sky>, index: usize) {
         let px = |height: i32| (self.origin_px * 7200 + i64::from(height)) as f64 / 7200.0;
         let Chick { x, y, v, best } = self.chick;
         let seen = games.batch.chick(index);
@@ -74,7 +74,7 @@ fn the_batch_plays_as_one_plain_chick_does() {
         [Rules::default(), hard()].into_iter().chain((0..150).map(random_rules)).enumerate()
     {
         let ticks = 4 - number as i32 / 2 % 4;
-        let mut games = Played::new(&sky(rules.clone(), ticks.into(), None), 70, |index| Reset {
+        let mut games = Harness::new(&sky(rules.clone(), ticks.into(), None), 70, |index| Reset {
             seed: Some(0),
             level: Some(index as u64),
         });
@@ -95,7 +95,7 @@ fn the_batch_plays_as_one_plain_chick_does() {
 fn motion_is_exact_after_1000_km_in_constant_memory() {
     let rules = Rules::default();
     let (mut games, mut plain) =
-        (Played::on_level(&sky(rules.clone(), 4, None), 0), Plain::new(&rules, 0));
+        (Harness::on_level(&sky(rules.clone(), 4, None), 0), Plain::new(&rules, 0));
     let player = expert(&rules, 4);
     while games.batch.stats(0).height < 1e6 {
         let actions = games.actions(&*player, u64::MAX, 1);
@@ -107,9 +107,9 @@ fn motion_is_exact_after_1000_km_in_constant_memory() {
 }
 
 /// The bits of every output of the first 21 games, over many episodes, and of their last frames.
-fn outputs(len: usize, steps: u64, prepare: impl Fn(&mut Played<Sky>)) -> (Vec<u64>, Vec<u8>) {
+fn outputs(len: usize, steps: u64, prepare: impl Fn(&mut Harness<Sky>)) -> (Vec<u64>, Vec<u8>) {
     let config = Config::new(Sky, Rules::default(), Settings::new(4, Some(6.0), 0.25).unwrap());
-    let mut games = Played::new(&config, len, |index| Reset::spread(7, index));
+    let mut games = Harness::new(&config, len, |index| Reset::spread(7, index));
     prepare(&mut games);
     let mut bits = Vec::new();
     for step in 0..steps {
@@ -142,7 +142,7 @@ fn every_instruction_set_and_batch_size_gives_the_same_bits() {
 #[test]
 fn threads_and_streamed_output_give_the_same_bits() {
     let play = |threads: usize| {
-        let mut games = Played::new(&Config::default(), 50_021, |index| Reset::spread(1, index));
+        let mut games = Harness::new(&Config::default(), 50_021, |index| Reset::spread(1, index));
         games.batch.workers = Workers::new(threads).unwrap();
         for step in 0..60 {
             games.step(&games.actions(&Random(3), 1, step), Autoreset::NextStep);

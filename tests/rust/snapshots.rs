@@ -7,7 +7,7 @@ use cloudhop::game::tiles::{Map, TileRules};
 use cloudhop::policy::{Policy, Random, expert};
 use cloudhop::render::{Camera, Colour};
 
-use crate::common::{Played, hard, random_rules, sky};
+use crate::common::{Harness, hard, random_rules, sky};
 
 fn tiles(auto_jump: bool) -> Config<Tiles> {
     let map = Map::parse(include_str!("../../python/cloudhop/maps/climb.txt")).unwrap();
@@ -20,8 +20,8 @@ fn tiles(auto_jump: bool) -> Config<Tiles> {
 
 /// Plays two batches, of which one is reloaded from the other before every step.
 fn assert_every_state_continues<W: World>(config: &Config<W>, player: &dyn Policy, slip: u64) {
-    let mut games = Played::new(config, 8, |index| Reset::spread(slip, index));
-    let mut twins = Played::new(config, 8, |index| Reset::spread(0, index));
+    let mut games = Harness::new(config, 8, |index| Reset::spread(slip, index));
+    let mut twins = Harness::new(config, 8, |index| Reset::spread(0, index));
     for step in 0..400 {
         let states: Vec<_> = (0..8).map(|index| games.batch.save(index).unwrap()).collect();
         let states: Vec<_> = states.iter().map(Vec::as_slice).collect();
@@ -55,7 +55,7 @@ fn every_state_on_a_map_continues() {
 
 /// Changes bytes and mends the checksum. What still loads must play, draw and save again.
 fn assert_forgeries_do_no_harm<W: World>(config: &Config<W>, player: &dyn Policy) {
-    let (mut source, mut target) = (Played::on_level(config, 0), Played::on_level(config, 0));
+    let (mut source, mut target) = (Harness::on_level(config, 0), Harness::on_level(config, 0));
     let camera = Camera::new(20, 20, Colour::Gray).unwrap();
     let mut refused = 0;
     for trial in 0..20_000 {

@@ -9,7 +9,7 @@ use cloudhop::game::tick::tick;
 use cloudhop::game::{Chick, Cloud, Kind, Outcome, Rules};
 use cloudhop::policy::solve;
 
-use crate::common::{Played, hard, random_rules, sky};
+use crate::common::{Harness, hard, random_rules, sky};
 
 /// Sequences are merged only where they lead to the very same state at the very same step.
 fn brute_force(config: &Config<Sky>, level: u64) -> f64 {
@@ -44,7 +44,7 @@ fn brute_force(config: &Config<Sky>, level: u64) -> f64 {
 }
 
 fn replay(config: &Config<Sky>, level: u64, actions: &[u8]) -> f64 {
-    let mut games = Played::on_level(config, level);
+    let mut games = Harness::on_level(config, level);
     for &action in actions {
         games.step(&[action], Autoreset::Disabled);
     }

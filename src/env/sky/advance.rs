@@ -10,7 +10,7 @@ use super::SkyState;
 use super::stack::{BOTTOM, WINDOW};
 use crate::env::lanes::{self, GROUP, LANES, Lanes, Vector, bits, load, store};
 use crate::env::memory;
-use crate::env::world::Step;
+use crate::env::world::BlockStep;
 use crate::game::int::{Int, select};
 use crate::game::motion::{HALF_BOARD_PX, PX, distance, wrap};
 use crate::game::tick::{STORM_DEPTH, TOLERANCE, has_fallen};
@@ -18,9 +18,9 @@ use crate::game::{Chick, Cloud, Outcome, Physics, Rules};
 
 /// The games whose stack must be visited before they are observed.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Due {
+pub(super) struct Deferred {
     /// The window has moved.
-    look: u64,
+    copy_window: u64,
     /// The board needs more rows.
     grow: u64,
     /// The window is too small to tell where the chick is, or which storm it sees.
@@ -28,7 +28,7 @@ pub(super) struct Due {
 }
 
 /// What the first pass hands on.
-struct Notes<S: Simd> {
+struct Candidates<S: Simd> {
     /// The top of each column of each group's windows.
     tops: [[Vector<S>; WINDOW]; LANES / GROUP],
     /// The cloud that each chick might meet, or a filler if it might only fall off the board.
@@ -40,9 +40,9 @@ struct Notes<S: Simd> {
 
 impl SkyState {
     #[inline(always)]
-    pub(super) fn advance<S: Simd>(&mut self, simd: S, mut step: Step<Rules>) {
+    pub(super) fn advance<S: Simd>(&mut self, simd: S, mut step: BlockStep<Rules>) {
         *step.rises = self.chicks.best;
-        let mut notes = Notes {
+        let mut candidates = Candidates {
             tops: [[Vector::splat(simd, 0); WINDOW]; LANES / GROUP],
             clouds: [Cloud::FAR_ABOVE; LANES],
             busy: 0,
@@ -50,32 +50,33 @@ impl SkyState {
         };
         for group in lanes::groups(step.len) {
             self.chicks.take_actions(simd, group, &step);
-            self.fly(simd, group, &step, &mut notes);
+            self.fly(simd, group, &step, &mut candidates);
         }
-        for lane in lanes::each(notes.crowded) {
+        for lane in lanes::each(candidates.crowded) {
             self.tick_alone(lane, &mut step);
         }
-        while notes.busy != 0 {
-            notes.busy = self.tick_together(simd, notes.busy, &notes.clouds, &mut step);
+        while candidates.busy != 0 {
+            candidates.busy =
+                self.tick_together(simd, candidates.busy, &candidates.clouds, &mut step);
         }
-        self.due = Due::default();
+        self.deferred = Deferred::default();
         for group in lanes::groups(step.len) {
             let rises = load(simd, &self.chicks.best, group) - load(simd, step.rises, group);
             store(rises, step.rises, group);
-            self.follow(simd, group, &notes.tops[group], lanes::first(step.len));
+            self.follow(simd, group, &candidates.tops[group], lanes::first(step.len));
         }
     }
 
-    /// Starts loading what [`SkyState::settle`] will touch, and the games that will restart.
+    /// Starts loading what [`SkyState::finish_step`] will touch, and the games that will restart.
     #[inline(always)]
     pub(super) fn prefetch(&self, restarting: u64, rules: &Lanes<Arc<Rules>>) {
-        for lane in lanes::each(self.due.look) {
+        for lane in lanes::each(self.deferred.copy_window) {
             let cursor = self.cursor[lane] as usize;
             let slots = self.stacks[lane].0.as_ptr();
             memory::prefetch(slots.wrapping_add(cursor).wrapping_sub(BOTTOM).cast(), 1);
             memory::prefetch(slots.wrapping_add(cursor + WINDOW).cast(), 1);
         }
-        for lane in lanes::each(self.due.grow | restarting) {
+        for lane in lanes::each(self.deferred.grow | restarting) {
             memory::prefetch_all(&self.stacks[lane]);
             memory::prefetch_all(&self.growth[lane]);
             memory::prefetch_all(&rules[lane]);
@@ -84,26 +85,32 @@ impl SkyState {
 
     /// Does what the step left due.
     #[inline(always)]
-    pub(super) fn settle(&mut self, rules: &Lanes<Arc<Rules>>) {
-        for lane in lanes::each(self.due.grow) {
+    pub(super) fn finish_step(&mut self, rules: &Lanes<Arc<Rules>>) {
+        for lane in lanes::each(self.deferred.grow) {
             self.grow(lane, rules[lane].layout());
         }
-        for lane in lanes::each(self.due.look | self.due.grow) {
-            self.look(lane);
+        for lane in lanes::each(self.deferred.copy_window | self.deferred.grow) {
+            self.copy_window(lane);
         }
-        for lane in lanes::each(self.due.search) {
+        for lane in lanes::each(self.deferred.search) {
             self.relocate(lane);
         }
     }
 
     /// Moves the chicks of a group that can meet nothing, and notes what the others might meet.
     #[inline(always)]
-    fn fly<S: Simd>(&mut self, simd: S, group: usize, step: &Step<Rules>, notes: &mut Notes<S>) {
+    fn fly<S: Simd>(
+        &mut self,
+        simd: S,
+        group: usize,
+        step: &BlockStep<Rules>,
+        candidates: &mut Candidates<S>,
+    ) {
         let (chick, physics) =
             (self.chicks.group(simd, group), self.chicks.group_physics(simd, group));
         let sweep = Sweep::new(chick, physics, load(simd, &self.chicks.steer, group), step.ticks);
         let window = lanes::columns_of(simd, bytemuck::cast_ref(&self.windows), group);
-        let tops = &mut notes.tops[group];
+        let tops = &mut candidates.tops[group];
         for column in 0..WINDOW {
             tops[column] = Cloud(window[column]).top();
         }
@@ -124,12 +131,12 @@ impl SkyState {
         let highest = select(any, sweep.high + physics.launch * step.ticks, sweep.high);
         let meets = (storm.top() - STORM_DEPTH).below(highest) & sweep.is_near(storm);
         several |= any & meets & met.simd_ne(storm.0);
-        store(select(meets, storm.0, met), &mut notes.clouds, group);
+        store(select(meets, storm.0, met), &mut candidates.clouds, group);
 
         let playing = load(simd, step.outcomes, group).simd_eq(Outcome::Playing as i32);
         let eventful = any | several | meets | has_fallen(sweep.end);
-        notes.busy |= bits(playing & eventful & !several, group);
-        notes.crowded |= bits(playing & several, group);
+        candidates.busy |= bits(playing & eventful & !several, group);
+        candidates.crowded |= bits(playing & several, group);
         self.chicks.set_group(group, Chick::select(playing & !eventful, sweep.end, chick));
     }
 
@@ -148,9 +155,9 @@ impl SkyState {
         let storm_may_be_unseen = storm.top().below(bottom) | y.below(bottom) & moved;
         let short = load(simd, &self.ceiling, group).below(best + HALF_BOARD_PX * PX);
         let left_window = passed.abs().simd_eq(BOTTOM as i32);
-        self.due.look |= bits(moved, group) & present;
-        self.due.grow |= bits(short, group) & present;
-        self.due.search |= bits(left_window | storm_may_be_unseen, group) & present;
+        self.deferred.copy_window |= bits(moved, group) & present;
+        self.deferred.grow |= bits(short, group) & present;
+        self.deferred.search |= bits(left_window | storm_may_be_unseen, group) & present;
     }
 }
 

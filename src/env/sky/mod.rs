@@ -13,7 +13,7 @@ use std::sync::Arc;
 use super::chicks::{Chicks, Pose};
 use super::lanes::{LANES, Lanes};
 use super::vanished::Vanished;
-use super::world::Step;
+use super::world::BlockStep;
 use super::{Scene, World};
 use crate::error::Result;
 use crate::game::level::Generator;
@@ -42,7 +42,7 @@ pub struct SkyState {
     storm_slots: Lanes<u64>,
     /// A copy of the eight clouds round the cursor, so that most steps leave the stack cold.
     windows: Lanes<[Cloud; WINDOW]>,
-    due: advance::Due,
+    deferred: advance::Deferred,
     stacks: Lanes<Stack>,
     growth: Lanes<Growth>,
 }
@@ -90,7 +90,7 @@ impl World for Sky {
             cursor: [stack::BOTTOM as u32; LANES],
             storm: [Cloud::FAR_ABOVE; LANES],
             storm_slots: [0; LANES],
-            due: advance::Due::default(),
+            deferred: advance::Deferred::default(),
             windows: [[Cloud::FAR_ABOVE; WINDOW]; LANES],
             stacks: [Stack::EMPTY; LANES],
             growth: std::array::from_fn(|_| growth.clone()),
@@ -100,11 +100,11 @@ impl World for Sky {
     #[inline(always)]
     fn start(&self, state: &mut SkyState, lane: usize, level: u64, rules: &Rules) {
         state.chicks.place(lane, Pose::new(Chick::at_start(rules.physics())), rules.physics());
-        state.plant(lane, level, rules.layout());
+        state.start_level(lane, level, rules.layout());
     }
 
     #[inline(always)]
-    fn advance<S: Simd>(&self, simd: S, state: &mut SkyState, step: Step<Rules>) {
+    fn advance<S: Simd>(&self, simd: S, state: &mut SkyState, step: BlockStep<Rules>) {
         state.advance(simd, step);
     }
 
@@ -114,8 +114,8 @@ impl World for Sky {
     }
 
     #[inline(always)]
-    fn settle(&self, state: &mut SkyState, rules: &Lanes<Arc<Rules>>) {
-        state.settle(rules);
+    fn finish_step(&self, state: &mut SkyState, rules: &Lanes<Arc<Rules>>) {
+        state.finish_step(rules);
     }
 
     #[inline(always)]

@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 
 use super::SkyState;
 use crate::env::lanes::{self, GROUP, LANES, Lanes, Vector};
-use crate::env::world::Step;
+use crate::env::world::BlockStep;
 use crate::game::int::{Int, select};
 use crate::game::tick::{STORM_DEPTH, TOLERANCE, tick};
 use crate::game::{Chick, Cloud, Outcome, Physics, Rules};
@@ -12,7 +12,7 @@ use crate::game::{Chick, Cloud, Outcome, Physics, Rules};
 /// Games from all over a block, packed so that they fill one vector.
 #[derive(Default)]
 #[repr(C, align(64))]
-struct Squad {
+struct Gathered {
     x: [i32; GROUP],
     y: [i32; GROUP],
     v: [i32; GROUP],
@@ -25,23 +25,23 @@ struct Squad {
     reach_px: [i32; GROUP],
 }
 
-impl Squad {
+impl Gathered {
     #[inline(always)]
-    fn chick(&self, member: usize) -> Chick {
-        Chick { x: self.x[member], y: self.y[member], v: self.v[member], best: self.best[member] }
+    fn chick(&self, slot: usize) -> Chick {
+        Chick { x: self.x[slot], y: self.y[slot], v: self.v[slot], best: self.best[slot] }
     }
 
     #[inline(always)]
-    fn set(&mut self, member: usize, chick: Chick, physics: Physics, cloud: Cloud) {
-        self.x[member] = chick.x;
-        self.y[member] = chick.y;
-        self.v[member] = chick.v;
-        self.best[member] = chick.best;
-        self.cloud[member] = cloud.0;
-        self.gravity[member] = physics.gravity;
-        self.launch[member] = physics.launch;
-        self.stride_px[member] = physics.stride_px;
-        self.reach_px[member] = physics.reach_px;
+    fn set(&mut self, slot: usize, chick: Chick, physics: Physics, cloud: Cloud) {
+        self.x[slot] = chick.x;
+        self.y[slot] = chick.y;
+        self.v[slot] = chick.v;
+        self.best[slot] = chick.best;
+        self.cloud[slot] = cloud.0;
+        self.gravity[slot] = physics.gravity;
+        self.launch[slot] = physics.launch;
+        self.stride_px[slot] = physics.stride_px;
+        self.reach_px[slot] = physics.reach_px;
     }
 
     /// Returns each member's outcome as a code, and the mask of those whose cloud went.
@@ -83,26 +83,26 @@ impl SkyState {
         simd: S,
         mut pending: u64,
         clouds: &Lanes<Cloud>,
-        step: &mut Step<Rules>,
+        step: &mut BlockStep<Rules>,
     ) -> u64 {
-        let (mut squad, mut members, mut count) = (Squad::default(), [0u8; GROUP], 0);
+        let (mut gathered, mut lanes_taken, mut count) = (Gathered::default(), [0u8; GROUP], 0);
         while pending != 0 && count < GROUP {
             let lane = pending.trailing_zeros() as usize;
             pending &= pending - 1;
             let mut physics = self.chicks.physics(lane);
             physics.stride_px *= self.chicks.steer[lane];
-            squad.set(count, self.chicks.get(lane), physics, clouds[lane]);
-            members[count] = lane as u8;
+            gathered.set(count, self.chicks.get(lane), physics, clouds[lane]);
+            lanes_taken[count] = lane as u8;
             count += 1;
         }
-        let (outcomes, touched) = squad.play(simd, step.ticks);
-        for member in 0..count {
-            let lane = usize::from(members[member]) % LANES;
-            self.chicks.set(lane, squad.chick(member));
-            step.outcomes[lane] = Outcome::from_code(outcomes[member]);
+        let (outcomes, touched) = gathered.play(simd, step.ticks);
+        for slot in 0..count {
+            let lane = usize::from(lanes_taken[slot]) % LANES;
+            self.chicks.set(lane, gathered.chick(slot));
+            step.outcomes[lane] = Outcome::from_code(outcomes[slot]);
         }
-        for member in lanes::each(touched) {
-            let lane = usize::from(members[member]);
+        for slot in lanes::each(touched) {
+            let lane = usize::from(lanes_taken[slot]);
             let stack = &self.stacks[lane];
             // A white cloud may stand level with a storm, in the slot after it.
             let last = stack.seek(self.cursor[lane], clouds[lane].top()) - 1;
@@ -113,7 +113,7 @@ impl SkyState {
 
     /// Plays one game against every cloud in its vertical range.
     #[inline(never)]
-    pub(super) fn tick_alone(&mut self, lane: usize, step: &mut Step<Rules>) {
+    pub(super) fn tick_alone(&mut self, lane: usize, step: &mut BlockStep<Rules>) {
         let (mut chick, physics) = (self.chicks.get(lane), self.chicks.physics(lane));
         let (mut stack, cursor) = (self.stacks[lane], self.cursor[lane]);
         let lowest = chick.y + physics.rise(chick.v, step.ticks).min(0);

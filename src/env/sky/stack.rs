@@ -52,7 +52,7 @@ impl Stack {
 impl SkyState {
     /// Lays out the bottom of a level.
     #[inline(always)]
-    pub(super) fn plant(&mut self, lane: usize, level: u64, layout: &Layout) {
+    pub(super) fn start_level(&mut self, lane: usize, level: u64, layout: &Layout) {
         self.stacks[lane] = Stack::EMPTY;
         self.growth[lane] = Growth {
             generator: Generator::new(level, layout),
@@ -68,7 +68,7 @@ impl SkyState {
         let is_calm = layout.start_height_px == 0;
         self.add_rows(lane, layout, if is_calm { CALM_FIRST_ROWS } else { ROWS_AT_ONCE });
         self.grow(lane, layout);
-        self.look(lane);
+        self.copy_window(lane);
     }
 
     /// Makes rows until the board is full.
@@ -139,7 +139,7 @@ impl SkyState {
 
     /// Refreshes the window and the storm above from the cursor.
     #[inline(always)]
-    pub(super) fn look(&mut self, lane: usize) {
+    pub(super) fn copy_window(&mut self, lane: usize) {
         let first = (self.cursor[lane] as usize).wrapping_sub(BOTTOM).min(SLOTS - WINDOW);
         self.windows[lane].copy_from_slice(&self.stacks[lane].0[first..first + WINDOW]);
         self.storm[lane] = self.storm_from(lane, self.cursor[lane]);
@@ -153,7 +153,7 @@ impl SkyState {
         let below_board = chicks.best[lane] - HALF_BOARD_PX * PX - 1;
         let first_seen = cursor.max(stacks[lane].seek(cursor, below_board) as u32);
         self.cursor[lane] = cursor;
-        self.look(lane);
+        self.copy_window(lane);
         self.storm[lane] = self.storm_from(lane, first_seen);
     }
 
@@ -162,7 +162,7 @@ impl SkyState {
         let cloud = self.stacks[lane].0[slot].touched();
         self.stacks[lane].0[slot] = cloud;
         self.storm_slots[lane] &= !(1 << slot);
-        self.look(lane);
+        self.copy_window(lane);
         self.growth[lane].vanished.push(cloud, self.chicks.pose(lane).clock);
     }
 }

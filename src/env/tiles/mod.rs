@@ -10,7 +10,7 @@ use std::sync::Arc;
 use super::chicks::{Chicks, Pose};
 use super::lanes::{self, LANES, Lanes};
 use super::vanished::Vanished;
-use super::world::Step;
+use super::world::BlockStep;
 use super::{Look, Posture, Scene, World};
 use crate::error::{Result, ensure};
 use crate::game::motion::{HALF_BOARD_PX, PX};
@@ -116,7 +116,7 @@ impl World for Tiles {
     }
 
     #[inline(always)]
-    fn advance<S: Simd>(&self, simd: S, state: &mut TileState, step: Step<TileRules>) {
+    fn advance<S: Simd>(&self, simd: S, state: &mut TileState, step: BlockStep<TileRules>) {
         for group in lanes::groups(step.len) {
             state.chicks.take_actions(simd, group, &step);
         }

@@ -54,7 +54,7 @@ impl Tiles {
                 let whole = (first + ROW_LEN) / 8 - written;
                 (waiting, written) = (waiting >> (8 * whole), written + whole);
             }
-            spell(simd, &bits, out);
+            expand_mask(simd, &bits, out);
             out[..HEAD].copy_from_slice(&head);
         }
     }
@@ -77,7 +77,7 @@ fn window(climber: &Climber, map: &Map) -> [Row; ROWS] {
 
 /// Writes each bit as 0 or 1.
 #[inline(always)]
-fn spell<S: Simd>(simd: S, bits: &[u8], floats: &mut [f32; LEN]) {
+fn expand_mask<S: Simd>(simd: S, bits: &[u8], floats: &mut [f32; LEN]) {
     const { assert!(LEN.is_multiple_of(16) && HEAD + COLUMNS + ROW_LEN < 64) };
     let (zero, one) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, 1.0));
     for (floats, &pair) in floats.as_chunks_mut().0.iter_mut().zip(bits.as_chunks().0) {

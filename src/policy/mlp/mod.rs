@@ -3,7 +3,7 @@
 mod file;
 mod kernel;
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level as SimdLevel, dispatch};
 use std::str::FromStr;
 
 use super::{Policy, Turn};
@@ -60,7 +60,7 @@ pub struct Mlp {
     layers: Vec<Dense>,
     activation: Activation,
     /// The instruction set. The default is the best that the CPU has.
-    pub simd: Level,
+    pub simd: SimdLevel,
 }
 
 impl Mlp {
@@ -102,7 +102,7 @@ impl Mlp {
             }
             dense.push(Dense::new(layer, number + 1 == count));
         }
-        Ok(Self { layers: dense, activation, simd: Level::new() })
+        Ok(Self { layers: dense, activation, simd: SimdLevel::new() })
     }
 
     /// The parameters, as they were given.
