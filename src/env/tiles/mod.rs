@@ -126,9 +126,9 @@ impl World for Tiles {
         {
             let (mut climber, level) = (state.climber(lane), state.progress[lane].map);
             let (vanished, clock) = (&mut state.vanished[lane], state.chicks.pose(lane).clock);
-            let stage = self.stage(level, state.chicks.physics(lane));
+            let course = self.stage(level, state.chicks.physics(lane));
             let (outcome, shift_px) =
-                climber.step(stage, step.actions[lane], step.ticks, |cloud| {
+                climber.step(course, step.actions[lane], step.ticks, |cloud| {
                     vanished.push(cloud, clock);
                 });
             if shift_px > 0 {
