@@ -1,6 +1,6 @@
 //! Cloud Hop: a chick bounces from cloud to cloud, and the agent steers.
 //!
-//! Each module uses only those before it: [`game`], [`env`](mod@env), [`render`],
+//! Each module uses only those before it: [`game`], [`render`], [`env`](mod@env),
 //! [`policy`], [`rollout`].
 
 mod error;

@@ -1,8 +1,9 @@
 //! A state with a mended checksum is refused, or plays on with observations in their space.
 #![no_main]
 
-use cloudhop::env::{Autoreset, Batch, Config, Scene, Settings, StepOutput, Tiles, World};
+use cloudhop::env::{Autoreset, Batch, Config, Settings, StepOutput, Tiles, World};
 use cloudhop::game::tiles::{Map, TileRules};
+use cloudhop::render::Scene;
 use std::sync::LazyLock;
 
 static TILES: LazyLock<Config<Tiles>> = LazyLock::new(|| {

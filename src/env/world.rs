@@ -6,11 +6,11 @@ use serde::de::DeserializeOwned;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::Scene;
 use super::chicks::Chicks;
 use super::lanes::Lanes;
 use crate::error::Result;
 use crate::game::{Outcome, RuleSet};
+use crate::render::Scene;
 
 /// One step of a block's games.
 pub struct BlockStep<'a, R> {

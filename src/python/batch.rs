@@ -231,7 +231,7 @@ impl PyBatch {
         either!(&batch, batch => batch.check_begun())?;
         let mut canvases = outputs.canvases.take(py)?;
         let frames = canvases.values();
-        py.detach(|| either!(batch, batch => Camera::canvas().shoot(batch, 0, frames)));
+        py.detach(|| either!(batch, batch => batch.draw(Camera::canvas(), 0, frames)));
         Ok(canvases.finish())
     }
 

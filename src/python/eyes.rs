@@ -108,7 +108,7 @@ impl Rows<'_> {
     /// Writes what a step did not.
     pub fn draw(&mut self, batch: &mut Batch<impl World>) {
         if let Self::Pixels(frames, camera) = self {
-            camera.shoot(batch, 0, frames);
+            batch.draw(camera, 0, frames);
         }
     }
 
@@ -120,7 +120,7 @@ impl Rows<'_> {
             }
             Self::Pixels(frames, camera) => {
                 let len = camera.frame_len();
-                camera.shoot(batch, games.start, &mut frames[games.start * len..games.end * len]);
+                batch.draw(camera, games.start, &mut frames[games.start * len..games.end * len]);
             }
         }
     }

@@ -231,7 +231,7 @@ impl PyRollout {
     fn render<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         let mut canvas = Blank::new(py, &Camera::CANVAS_SHAPE)?;
         either!(&mut exclusive(&self.state)?.rollout, rollout => {
-            Camera::canvas().shoot(rollout.batch_mut(), 0, canvas.values());
+            rollout.batch_mut().draw(Camera::canvas(), 0, canvas.values());
         });
         Ok(canvas.finish())
     }

@@ -1,13 +1,13 @@
 //! Turns games into frames of one size and colour.
 
-use fearless_simd::{Simd, dispatch};
+use fearless_simd::{Level as SimdLevel, Simd, dispatch};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError, Weak};
 
 use super::art::{GLYPH_ADVANCE_PX, METRES_GLYPH};
 use super::blit::blit;
 use super::resample::Axis;
+use super::scene::Scene;
 use super::sprites::{Backdrop, Sprite, Sprites};
-use crate::env::{Batch, Scene, Workers, World};
 use crate::error::{Result, ensure};
 use crate::game::motion::{BOARD_WIDTH_PX, CHICK_SIZE_PX, HALF_BOARD_PX, wrap};
 
@@ -16,11 +16,6 @@ const CANVAS_HEIGHT: usize = 2 * HALF_BOARD_PX as usize;
 
 /// No sprite that starts further than this above the canvas reaches into it.
 const MARGIN_PX: i32 = 64;
-/// A frame costs about as much as this many more bytes would.
-const FRAME_OVERHEAD_BYTES: usize = 12 << 10;
-/// With less work each, waking a thread costs more than it saves.
-const BYTES_PER_THREAD: usize = 7 << 18;
-const BYTES_PER_TASK: usize = 128 << 10;
 
 /// What a pixel holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -127,26 +122,19 @@ impl Camera {
         self.lens.down.cells as usize * self.lens.line()
     }
 
-    /// Draws as many games from `first` on as `frames` holds, on the batch's threads.
-    ///
-    /// # Panics
-    /// If `frames` reaches beyond the last game.
-    pub fn shoot<W: World>(&self, batch: &mut Batch<W>, first: usize, frames: &mut [u8]) {
-        let frame_len = self.frame_len();
-        let (count, cost) = (frames.len() / frame_len, frame_len + FRAME_OVERHEAD_BYTES);
-        assert!(first + count <= batch.len(), "more frames than games");
-        let mut workers = std::mem::replace(&mut batch.workers, Workers::NONE);
-        let per_task = BYTES_PER_TASK.div_ceil(cost);
-        let tasks = (first..).step_by(per_task).zip(frames.chunks_mut(per_task * frame_len));
-        workers.for_each(count * cost / BYTES_PER_THREAD, tasks.collect(), |(first, frames)| {
-            let mut scene = Scene::default();
-            scene.props.reserve(32);
-            for (index, frame) in (first..).zip(frames.chunks_exact_mut(frame_len)) {
-                batch.describe(index, &mut scene);
-                dispatch!(batch.simd, simd => self.draw(simd, &scene, frame));
-            }
-        });
-        batch.workers = workers;
+    /// Fills each frame of `frames`. `describe` overwrites a scene with that of the numbered frame.
+    pub fn draw_all(
+        &self,
+        simd: SimdLevel,
+        frames: &mut [u8],
+        describe: &dyn Fn(usize, &mut Scene),
+    ) {
+        let mut scene = Scene::default();
+        scene.props.reserve(32);
+        for (number, frame) in frames.chunks_exact_mut(self.frame_len()).enumerate() {
+            describe(number, &mut scene);
+            dispatch!(simd, simd => self.draw(simd, &scene, frame));
+        }
     }
 
     #[inline(always)]

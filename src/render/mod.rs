@@ -7,6 +7,8 @@ mod art;
 mod blit;
 mod camera;
 mod resample;
+mod scene;
 mod sprites;
 
 pub use camera::{Camera, Colour};
+pub use scene::{Look, Posture, Prop, REMNANT_TICKS, Scene};

@@ -7,9 +7,9 @@ use super::art::{self, Picture};
 use super::blit::{CHUNK, Planes};
 use super::camera::Lens;
 use super::resample::{byte, channels, for_each_phase};
-use crate::env::{Look, Posture, REMNANT_TICKS, Scene};
 use crate::game::Kind;
 use crate::game::rules::WIDEST_CLOUD_PX;
+use crate::render::{Look, Posture, REMNANT_TICKS, Scene};
 
 const FLICKER_TICKS: u32 = 8;
 const CLOUD_LOOKS: usize = 2 + art::STORM_FRAMES + 2 * art::REMNANT_FRAMES;

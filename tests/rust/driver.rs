@@ -122,7 +122,7 @@ fn outputs(len: usize, steps: u64, prepare: impl Fn(&mut Harness<Sky>)) -> (Vec<
     }
     let camera = Camera::new(50, 47, Colour::Rgb).unwrap();
     let mut frames = vec![0; 21 * camera.frame_len()];
-    camera.shoot(&mut games.batch, 0, &mut frames);
+    games.batch.draw(&camera, 0, &mut frames);
     (bits, frames)
 }
 

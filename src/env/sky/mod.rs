@@ -10,15 +10,16 @@ use fearless_simd::Simd;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::World;
 use super::chicks::{Chicks, Pose};
 use super::lanes::{LANES, Lanes};
 use super::vanished::Vanished;
 use super::world::BlockStep;
-use super::{Scene, World};
 use crate::error::Result;
 use crate::game::level::Generator;
 use crate::game::motion::{CLOUD_HEIGHT_PX, HALF_BOARD_PX};
 use crate::game::{Chick, Cloud, Outcome, Rules};
+use crate::render::Scene;
 use stack::{Stack, WINDOW};
 
 /// The endless sky of `CloudHop-v0` and `CloudHopHard-v0`.

@@ -7,15 +7,16 @@ use fearless_simd::Simd;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::World;
 use super::chicks::{Chicks, Pose};
 use super::lanes::{self, LANES, Lanes};
 use super::vanished::Vanished;
 use super::world::BlockStep;
-use super::{Look, Posture, Scene, World};
 use crate::error::{Result, ensure};
 use crate::game::motion::{HALF_BOARD_PX, PX};
 use crate::game::tiles::{Climber, GONE_ROWS, Map, Role, TILE_PX, TileRules};
 use crate::game::{Outcome, Physics};
+use crate::render::{Look, Posture, Scene};
 
 /// The maps of `CloudHopTiles-v0`, and how the chick jumps on them.
 #[derive(Debug, Clone)]

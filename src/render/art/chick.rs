@@ -3,8 +3,8 @@
 use tiny_skia::Transform;
 
 use super::brush::{Brush, Picture, Rgb, faded, flat, gradient};
-use crate::env::Posture;
 use crate::game::motion::CHICK_SIZE_PX;
+use crate::render::Posture;
 
 const OUTLINE: Rgb = [150, 96, 10];
 const ORANGE: Rgb = [250, 130, 30];

@@ -1,77 +1,18 @@
-//! What there is to see in one game: the renderer's whole input.
+//! Describes games as scenes, and draws them.
 
 use super::chicks::Pose;
 use super::lanes::LANES;
 use super::vanished::Vanished;
-use super::{Batch, World};
+use super::{Batch, Workers, World};
 use crate::game::motion::{METRE_PX, PX};
-use crate::game::{Cloud, Kind, Outcome};
+use crate::game::{Cloud, Outcome};
+use crate::render::{Camera, Look, Posture, Prop, REMNANT_TICKS, Scene};
 
-/// How long a cloud is seen to come apart.
-pub const REMNANT_TICKS: u32 = 24;
-
-/// How a prop looks.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Look {
-    /// A cloud that is there.
-    Cloud(Kind),
-    /// A cloud that went this many ticks ago.
-    Remnant(Kind, u32),
-    /// A solid tile.
-    Solid,
-    /// A goal tile.
-    Goal,
-}
-
-/// Something other than the chick.
-#[derive(Debug, Clone, Copy)]
-pub struct Prop {
-    /// What to draw.
-    pub look: Look,
-    /// Its centre.
-    pub x: i32,
-    /// Its top, above the middle of the board.
-    pub top_px: i32,
-}
-
-/// What the chick is doing.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Posture {
-    /// On its way up.
-    #[default]
-    Rising,
-    /// On its way down.
-    Falling,
-    /// At rest on a tile.
-    Standing,
-    /// Killed by a storm.
-    Struck,
-}
-
-/// One game, in whole pixels.
-#[derive(Debug, Clone, Default)]
-pub struct Scene {
-    /// Back to front.
-    pub props: Vec<Prop>,
-    /// The width of every cloud.
-    pub cloud_width_px: i32,
-    /// The chick's centre.
-    pub chick_x: i32,
-    /// Its feet, above the middle of the board.
-    pub chick_y_px: i32,
-    /// What it is doing.
-    pub posture: Posture,
-    /// Which way it looks.
-    pub faces_left: bool,
-    /// Ticks since the start, wrapping.
-    pub clock: u32,
-    /// The best height, in whole metres.
-    pub height: u64,
-    /// The middle of the board above the ground, with the start height.
-    pub altitude_px: i64,
-    /// The middle of the board above the game's origin.
-    pub(super) camera_px: i32,
-}
+/// A frame costs about as much as this many more bytes would.
+const FRAME_OVERHEAD_BYTES: usize = 12 << 10;
+/// With less work each, waking a thread costs more than it saves.
+const BYTES_PER_THREAD: usize = 7 << 18;
+const BYTES_PER_TASK: usize = 128 << 10;
 
 impl Scene {
     fn begin(&mut self, Pose { chick, facing, clock, .. }: Pose, outcome: Outcome, origin_px: i64) {
@@ -121,5 +62,23 @@ impl<W: World> Batch<W> {
         let pose = W::chicks(&block.state).pose(lane);
         scene.begin(pose, block.outcomes[lane], W::origin_px(&block.state, lane));
         self.config.world.describe(&block.state, lane, &block.rules[lane], scene);
+    }
+
+    /// Draws as many games from `first` on as `frames` holds, on the batch's threads.
+    ///
+    /// # Panics
+    /// If `frames` reaches beyond the last game.
+    pub fn draw(&mut self, camera: &Camera, first: usize, frames: &mut [u8]) {
+        let frame_len = camera.frame_len();
+        let (count, cost) = (frames.len() / frame_len, frame_len + FRAME_OVERHEAD_BYTES);
+        assert!(first + count <= self.len(), "more frames than games");
+        let mut workers = std::mem::replace(&mut self.workers, Workers::NONE);
+        let per_task = BYTES_PER_TASK.div_ceil(cost);
+        let tasks = (first..).step_by(per_task).zip(frames.chunks_mut(per_task * frame_len));
+        workers.for_each(count * cost / BYTES_PER_THREAD, tasks.collect(), |(first, frames)| {
+            camera
+                .draw_all(self.simd, frames, &|number, scene| self.describe(first + number, scene));
+        });
+        self.workers = workers;
     }
 }
