@@ -8,29 +8,17 @@ use std::sync::Arc;
 
 use super::convert::{natural, number, optional_natural, rule_changes};
 use super::interrupt::interruptible;
+use super::maps::PyMap;
 use super::{Either, either};
 use crate::env::{Config, Settings, Sky, Tiles, Workers, World, check_level};
 use crate::error::{Error, ensure};
 use crate::game::motion::METRE_PX;
-use crate::game::tiles::Map;
 use crate::game::{RuleSet, level};
 use crate::policy::{solve, solve_map};
 use crate::render::{Camera, Colour};
 
 /// About two million clouds.
 const HIGHEST_LISTING_METRES: f64 = 1e7;
-
-/// A parsed map.
-#[pyclass(name = "Map", module = "cloudhop._core", frozen)]
-pub struct PyMap(Map);
-
-#[pymethods]
-impl PyMap {
-    #[new]
-    fn new(text: &str) -> PyResult<Self> {
-        Ok(Self(Map::parse(text)?))
-    }
-}
 
 /// A world, its rules and settings, and how it is observed.
 #[pyclass(name = "Game", module = "cloudhop._core", frozen)]

@@ -10,6 +10,7 @@ mod convert;
 mod eyes;
 mod info;
 mod interrupt;
+mod maps;
 mod mlp;
 mod rollout;
 mod seeds;
@@ -63,7 +64,7 @@ mod _core {
     #[pymodule_export]
     use super::{
         batch::PyBatch,
-        config::{PyConfig, PyMap},
+        config::PyConfig,
         mlp::PyMlp,
         rollout::{PyPlayer, PyRollout, choose, episode_seeds, play},
     };
@@ -76,6 +77,11 @@ mod _core {
     const MAX_LEVEL: u64 = crate::env::MAX_LEVEL;
     #[pymodule_export]
     const MAX_THREADS: usize = crate::env::MAX_THREADS;
+
+    #[pymodule_init]
+    fn init(module: &pyo3::Bound<pyo3::types::PyModule>) -> pyo3::PyResult<()> {
+        super::maps::register(module)
+    }
 
     #[pyo3::pyfunction]
     fn usable_cores() -> usize {
