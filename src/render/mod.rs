@@ -1,4 +1,4 @@
-//! Config state to pixels, at any size.
+//! Game state to pixels, at any size.
 //!
 //! Each sprite is drawn once at the canvas's scale, and averaged down once for each sub-pixel
 //! position at a camera's. A frame is then a copy of the sky and a few integer blits.

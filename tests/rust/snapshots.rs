@@ -78,7 +78,7 @@ fn assert_forgeries_do_no_harm<W: World>(config: &Config<W>, player: &dyn Policy
             target.step(&target.actions(player, 20, step), Autoreset::NextStep);
             assert!(target.observations.iter().all(|value| value.abs() <= 1.0));
         }
-        target.batch.draw(camera, 0, &mut [0; 400]);
+        target.batch.draw(&camera, 0, &mut [0; 400]);
     }
     assert!((10_000..20_000).contains(&refused), "{refused} were refused");
 }
