@@ -12,7 +12,6 @@ from cloudhop import _checks, _core
 from cloudhop._files import replacing
 from cloudhop.cli import arguments
 from cloudhop.cli.arguments import Env, FrameStack, Keywords, Maps, Sample, Seed, VecNormalize
-from cloudhop.cli.video import Frames, writer_for
 from cloudhop.enums import Outcome
 from cloudhop.envs.base import TICKS_PER_SECOND
 from cloudhop.envs.registry import definition_of
@@ -20,6 +19,7 @@ from cloudhop.evaluation.play import Episodes, for_solver, seeded_torch
 from cloudhop.evaluation.table import printable
 from cloudhop.policies.agent import Agent, Options, blamed_on
 from cloudhop.policies.source import Source
+from cloudhop.studies.video import Frames, writer_for
 
 
 def record(

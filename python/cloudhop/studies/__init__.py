@@ -1,0 +1,1 @@
+"""What a study needs beside a score: the episodes themselves, videos of them, and sweeps."""
