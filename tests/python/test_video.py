@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 import time
 
@@ -59,6 +60,38 @@ def test_a_failed_recording_keeps_the_old_file(tmp_path):
     assert (done.returncode, path.read_text()) == (2, "old")
     assert "action 7" in done.stderr
     assert not [*tmp_path.glob(".*")]
+
+
+@pytest.mark.parametrize("suffix", [".gif", ".mp4"])
+def test_a_video_that_does_not_fit_on_the_disk_is_an_error(tmp_path, suffix):
+    resource = pytest.importorskip("resource")
+    (path := tmp_path / f"a{suffix}").write_text("old")
+    done = cloudhop_command(
+        *("record", "expert", "-o", path, "--seconds", 1),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)),
+    )
+    assert (done.returncode, done.stdout, path.read_text()) == (2, "", "old")
+    assert str(path) in done.stderr
+    assert [*tmp_path.iterdir()] == [path]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends signals")
+@pytest.mark.parametrize(
+    ("suffix", "ending"), [(".gif", "SIGTERM"), (".mp4", "SIGTERM"), (".gif", "SIGKILL")]
+)
+def test_a_stopped_recording_leaves_no_hidden_file(tmp_path, suffix, ending):
+    (path := tmp_path / f"a{suffix}").write_text("old")
+    words = ["record", "expert", "-o", str(path), "--time-limit", "none", "--seconds"]
+    with subprocess.Popen([*COMMAND, *words, "3600"]) as process:
+        while not [*tmp_path.glob(".*")]:
+            assert process.poll() is None
+            time.sleep(0.02)
+        process.send_signal(signal.Signals[ending])
+    assert process.returncode != 0
+    assert path.read_text() == "old"
+    if ending == "SIGKILL":
+        cloudhop_command(*words, 0.1)
+    assert [*tmp_path.iterdir()] == [path]
 
 
 @pytest.mark.parametrize(

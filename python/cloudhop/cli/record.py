@@ -2,6 +2,8 @@
 
 import itertools
 import math
+import signal
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +11,6 @@ import numpy as np
 from cyclopts import Parameter
 
 from cloudhop import _checks, _core
-from cloudhop._files import replacing
 from cloudhop.cli import arguments
 from cloudhop.cli.arguments import Env, FrameStack, Keywords, Maps, Sample, Seed, VecNormalize
 from cloudhop.enums import Outcome
@@ -19,7 +20,7 @@ from cloudhop.evaluation.play import Episodes, for_solver, seeded_torch
 from cloudhop.evaluation.table import printable
 from cloudhop.policies.agent import Agent, Options, blamed_on
 from cloudhop.policies.source import Source
-from cloudhop.studies.video import Frames, writer_for
+from cloudhop.studies.video import Frames, check_suffix, write_video
 
 
 def record(
@@ -47,8 +48,10 @@ def record(
         seconds: Stop after this much game time.
         repeat: Which play of the level, where an evaluation has it more than once.
     """
-    write, source = writer_for(output), Source.of(policy)
+    check_suffix(output)
+    source = Source.of(policy)
     definition = definition_of(env, arguments.env_keywords(keywords, maps))
+    whole = definition
     fps = TICKS_PER_SECOND // definition.game.frame_skip
     if seconds is not None:
         if not 0 < seconds < 1e12:
@@ -68,8 +71,13 @@ def record(
     episode = levels, _core.episode_seeds(_checks.integer("seed", seed), levels, repeats)
     options = Options.checked(not sample, frame_stack, None, arguments.statistics(vec_normalize))
     rollout = _core.Rollout(definition.game, *episode, 1, 1)
-    with replacing(output) as partial:
-        write(partial, _frames(rollout, source, definition.game, options, episode), fps)
+    # The solver plans for the whole episode, however little of it is shown.
+    planned = (
+        for_solver(whole) if source.built_in == "solver" and whole.game.step_limit else definition
+    )
+    # By default a scheduler's signal would end the process with its partial file still there.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    write_video(output, _frames(rollout, source, planned.game, options, episode), fps)
     (height,), (steps,), (outcome,) = rollout.columns()
     ending = Outcome(outcome).name.lower()
     print(f"{printable(str(output))}: {height:.1f} m in {steps} steps, ended by {ending}")

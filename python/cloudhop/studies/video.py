@@ -1,12 +1,18 @@
 """Writes frames as they come, so that memory does not grow with a video's length."""
 
-from collections.abc import Callable, Iterator
+import errno
+import itertools
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from cloudhop._files import remove_leftovers, replacing
 from cloudhop._optional import require
 
 Frames = Iterator[NDArray[np.uint8]]
@@ -15,10 +21,18 @@ _SHORTEST_GIF_FRAME = 2
 _SKY_COLOURS = 60
 
 
-def writer_for(path: Path) -> Callable[[Path, Frames, int], None]:
+def check_suffix(path: Path) -> None:
     if path.suffix.lower() not in (".gif", ".mp4"):
         raise ValueError(f"{path} must end in .gif or .mp4")
-    return _write_gif if path.suffix.lower() == ".gif" else _write_mp4
+
+
+def write_video(path: Path, frames: Frames, fps: int) -> None:
+    """Whatever goes wrong, `path` is either the whole video or what it was before."""
+    check_suffix(path)
+    write = _write_gif if path.suffix.lower() == ".gif" else _write_mp4
+    with replacing(path) as partial:
+        remove_leftovers(path)
+        write(partial, frames, fps)
 
 
 def _write_gif(path: Path, frames: Frames, fps: int) -> None:
@@ -47,15 +61,25 @@ def _indexed(image: Any, frame: NDArray[np.uint8]) -> Any:
 
 
 def _write_mp4(path: Path, frames: Frames, fps: int) -> None:
-    ffmpeg = require("imageio_ffmpeg", "an MP4", "imageio-ffmpeg")
+    """Runs ffmpeg itself, because imageio-ffmpeg's writer does not look at its exit status."""
+    ffmpeg = require("imageio_ffmpeg", "an MP4", "imageio-ffmpeg").get_ffmpeg_exe()
     first = next(frames)
-    encoder = ffmpeg.write_frames(path, first.shape[1::-1], fps=fps, quality=8, macro_block_size=2)
-    encoder.send(None)
-    try:
-        encoder.send(first)
-        for frame in frames:
-            encoder.send(frame)
-    finally:
-        encoder.close()
-    if not path.exists():
-        raise OSError("ffmpeg could not write the video")
+    height, width, _ = first.shape
+    reading = f"-f rawvideo -pix_fmt rgb24 -s {width}x{height} -r {fps} -i -"
+    writing = "-c:v libx264 -preset veryfast -crf 18 -pix_fmt yuv420p"
+    command = [ffmpeg, "-v", "error", "-xerror", *reading.split(), *writing.split(), f"file:{path}"]
+    with tempfile.TemporaryFile() as log:
+        encoder = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=log)
+        try:
+            assert encoder.stdin
+            # If ffmpeg has stopped reading, its status and its log say why.
+            with suppress(BrokenPipeError), encoder.stdin as pipe:
+                pipe.writelines(frame.data for frame in itertools.chain([first], frames))
+            status = encoder.wait()
+        finally:
+            encoder.kill()
+            encoder.wait()
+        if status:
+            log.seek(0)
+            said = log.read().decode(errors="replace").strip().rpartition("\n")[2]
+            raise OSError(errno.EIO, f"ffmpeg failed ({said or f'status {status}'})")
