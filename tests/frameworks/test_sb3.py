@@ -1,15 +1,21 @@
 """The native VecEnv, against SB3's own."""
 
+import dataclasses
+import inspect
+
 import gymnasium as gym
 import numpy as np
 import pytest
 import torch
 from stable_baselines3 import PPO
+from stable_baselines3.common import env_util
 from stable_baselines3.common.callbacks import EvalCallback
 from stable_baselines3.common.evaluation import evaluate_policy
-from stable_baselines3.common.monitor import Monitor
-from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNormalize
+from stable_baselines3.common.monitor import Monitor, load_results
+from stable_baselines3.common.utils import set_random_seed
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecFrameStack, VecNormalize
 
+import cloudhop
 from cloudhop.sb3 import make_vec_env
 from helpers import assert_same
 
@@ -67,6 +73,103 @@ def test_attributes_methods_options_and_images():
         env.set_attr("gravity", 1)
 
 
+def test_it_takes_the_arguments_of_sb3s_function_in_their_order():
+    ours, theirs = (
+        [(name, argument.default) for name, argument in inspect.signature(make).parameters.items()]
+        for make in (make_vec_env, env_util.make_vec_env)
+    )
+    assert ours[1:-1] == theirs[1:]
+
+
+def test_monitors_keep_and_write_what_sb3s_do(tmp_path):
+    arguments = {
+        "start_index": 3,
+        "env_kwargs": {"gravity": 1200, "time_limit": 3},
+        "monitor_kwargs": {"info_keywords": ("level", "outcome")},
+    }
+    ours = make_vec_env("cloudhop:CloudHop-v0", 4, 7, monitor_dir=tmp_path / "ours", **arguments)
+    theirs = env_util.make_vec_env(
+        "CloudHop-v0", 4, 7, monitor_dir=tmp_path / "theirs", **arguments
+    )
+    theirs._seeds = [*ours._seeds]
+    assert ours.render_mode == theirs.render_mode == "rgb_array"
+    assert_same(ours.reset(), theirs.reset())
+    for _ in range(150):
+        actions = np.array([ours.action_space.sample() for _ in range(4)])
+        assert actions.tolist() == [theirs.action_space.sample() for _ in range(4)]
+        assert_same(without_clock(ours.step(actions)), without_clock(theirs.step(actions)))
+    for method in ("get_total_steps", "get_episode_lengths"):
+        assert ours.env_method(method) == theirs.env_method(method)
+    (returns,), (wanted,) = (
+        env.env_method("get_episode_rewards", indices=-1) for env in (ours, theirs)
+    )
+    assert returns == pytest.approx(wanted)
+    assert {path.name for path in (tmp_path / "ours").iterdir()} == {
+        path.name for path in (tmp_path / "theirs").iterdir()
+    }
+    ours_logged, theirs_logged = (
+        sorted(load_results(tmp_path / name)[["r", "l", "level", "outcome"]].to_numpy().tolist())
+        for name in ("ours", "theirs")
+    )
+    assert len(ours_logged) >= 12
+    assert ours_logged == theirs_logged
+
+
+def test_a_monitors_file_is_continued_if_asked_and_early_resets_are_refused(tmp_path):
+    keep = {"override_existing": False, "allow_early_resets": False}
+    for _ in range(2):
+        env = make_vec_env(monitor_dir=tmp_path, monitor_kwargs=keep, max_episode_steps=1)
+        env.reset()
+        env.step([1])
+        with pytest.raises(RuntimeError, match="allow_early_resets"):
+            env.reset()
+    assert load_results(tmp_path)["l"].tolist() == [1, 1]
+
+
+def test_set_random_seed_fixes_an_unseeded_env():
+    def first_levels(seed):
+        set_random_seed(seed)
+        env = make_vec_env(n_envs=2)
+        env.reset()
+        return env.reset_infos
+
+    assert first_levels(0) == first_levels(0) != first_levels(1)
+
+
+def test_each_game_keeps_what_it_is_assigned():
+    env, weights = make_vec_env(n_envs=3), np.arange(3.0)
+    env.set_attr("weights", weights, [0, 2])
+    assert all(found is weights for found in env.get_attr("weights", [0, -1]))
+    assert not env.has_attr("weights")
+    env.set_attr("weights", None, np.int64(1))
+    assert env.env_method("get_wrapper_attr", "weights")[1] is None
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"wrapper_class": gym.wrappers.NormalizeReward},
+        {"vec_env_cls": SubprocVecEnv},
+        {"env_id": cloudhop.envs.CloudHopEnv},
+        {"env_id": "Wrapped-v0"},
+        {"env_id": "Single-v0"},
+    ],
+)
+def test_what_a_batch_cannot_do_is_refused_with_the_call_that_can(arguments, monkeypatch):
+    spec = gym.spec("CloudHop-v0")
+    wrappers = (gym.wrappers.NormalizeReward.wrapper_spec(),)
+    for changed in [
+        dataclasses.replace(spec, id="Wrapped-v0", additional_wrappers=wrappers),
+        dataclasses.replace(spec, id="Single-v0", vector_entry_point=None),
+    ]:
+        monkeypatch.setitem(gym.registry, changed.id, changed)
+    arguments = {"env_id": "CloudHop-v0"} | arguments
+    with pytest.raises(ValueError, match=r"call stable_baselines3\.common\.env_util\.make_vec_env"):
+        make_vec_env(**arguments)
+    if "vec_env_cls" not in arguments:
+        assert env_util.make_vec_env(**arguments).reset().shape == (1, 48)
+
+
 def test_evaluate_policy_agrees():
     ours, theirs = pair("CloudHop-v0", 4, time_limit=5)
     model = PPO("MlpPolicy", make_vec_env(), seed=0, device="cpu")
@@ -76,18 +179,23 @@ def test_evaluate_policy_agrees():
 
 
 @pytest.mark.parametrize("policy", ["MlpPolicy", "CnnPolicy"])
-def test_training_with_an_eval_callback(tmp_path, policy):
-    keywords = {"time_limit": 2} | ({"obs_type": "grayscale"} if policy == "CnnPolicy" else {})
+def test_training_with_an_eval_callback_ends_as_on_dummy_vec_env(tmp_path, policy):
+    pixels = {"obs_type": "grayscale", "image_size": (40, 36)} if policy == "CnnPolicy" else {}
 
-    def make():
-        stacked = VecFrameStack(make_vec_env("CloudHop-v0", 4, 0, **keywords), 2)
-        return stacked if policy == "CnnPolicy" else VecNormalize(stacked)
+    def train(side):
+        def make():
+            stacked = VecFrameStack(pair("CloudHop-v0", 4, time_limit=2, **pixels)[side], 2)
+            return stacked if pixels else VecNormalize(stacked)
 
-    callback = EvalCallback(make(), eval_freq=32, best_model_save_path=tmp_path, verbose=0)
-    model = PPO(policy, make(), n_steps=32, n_epochs=1, seed=0, device="cpu").learn(256, callback)
-    assert callback.best_mean_reward > 20
-    assert len(model.ep_info_buffer) >= 8
-    assert (tmp_path / "best_model.zip").exists()
+        set_random_seed(0)
+        callback = EvalCallback(make(), eval_freq=32, log_path=tmp_path / str(side), verbose=0)
+        model = PPO(policy, make(), n_steps=32, n_epochs=1, device="cpu").learn(256, callback)
+        episodes = [(episode["r"], episode["l"]) for episode in model.ep_info_buffer]
+        return model.policy.parameters_to_vector(), episodes, callback.evaluations_results
+
+    ours, theirs = train(0), train(1)
+    assert len(set(ours[1])) > 2
+    assert_same(ours, theirs)
 
 
 def test_actions_may_be_a_tensor():
