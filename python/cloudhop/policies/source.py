@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,15 @@ from cloudhop.policies import files
 
 BUILT_IN = ("random", "greedy", "expert", "ppo", "solver")
 _ATTRIBUTE = re.compile(r"([^\W\d][\w.]*):([^\W\d][\w.]*)")
+
+
+@dataclass(frozen=True)
+class Loadable:
+    """A checkpoint in a format of the user's own, with the function that makes a policy of it."""
+
+    path: str
+    load: Callable[[Path], Any] | str
+    """The function, or its ``module:name``."""
 
 
 @dataclass(frozen=True)
