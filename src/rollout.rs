@@ -113,7 +113,7 @@ impl<W: World> Rollout<W> {
         Ok(())
     }
 
-    fn play(&mut self, policy: &dyn Policy, stop: &AtomicBool) -> Result<()> {
+    fn play(&mut self, policy: &dyn Policy<W>, stop: &AtomicBool) -> Result<()> {
         let width = self.batch.config().world.observation_len();
         let mut buffer = vec![0.0; self.batch.len() * width + 16];
         let aligned = buffer.as_ptr().align_offset(64).min(16);
@@ -130,11 +130,11 @@ impl<W: World> Rollout<W> {
                 noise.extend(rows.iter().map(|&row| self.batch.policy_noise(row)));
             }
             policy.act(
-                &Turn { observations, rows: &rows, noise: &noise },
+                &Turn { batch: &self.batch, observations, rows: &rows, noise: &noise },
                 &mut actions,
                 &mut scratch,
             );
-            self.step(&actions, Some(observations))?;
+            self.step(&actions, policy.needs_observations().then_some(observations))?;
             if self.begun - self.ended < rows.len() {
                 rows.clear();
                 self.batch.list(Status::Playing, &mut rows);
@@ -161,12 +161,13 @@ fn check<W: World>(config: &Config<W>, episodes: &[Episode]) -> Result<()> {
 /// The result does not depend on the threads. Raising `stop` ends the call with an error.
 pub fn run<W: World>(
     config: &Config<W>,
-    policies: &[&dyn Policy],
+    policies: &[&dyn Policy<W>],
     episodes: &[Episode],
     workers: &mut Workers,
     stop: &AtomicBool,
 ) -> Result<Vec<EpisodeStats>> {
     check(config, episodes)?;
+    policies.iter().try_for_each(|policy| policy.check(config))?;
     let total = policies.len().saturating_mul(episodes.len());
     let mut results = try_with_capacity(total, "the results")?;
     results.resize(total, UNPLAYED);

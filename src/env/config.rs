@@ -84,6 +84,11 @@ impl<W: World> Config<W> {
         Self { world, rules: Arc::new(rules), settings, max_episode_steps: None }
     }
 
+    /// The rules that a level is played under, unless `set_rules` changes them.
+    pub fn rules_of(&self, _level: u64) -> &W::Rules {
+        &self.rules
+    }
+
     /// The steps after which an episode is truncated, if any.
     pub fn step_limit(&self) -> Option<u64> {
         let Settings { frame_skip, time_limit_ticks, .. } = self.settings;

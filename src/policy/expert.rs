@@ -3,21 +3,27 @@
 use super::reach::{Reach, spot_count, with_words};
 use super::spots::Spots;
 use super::{Policy, Turn};
+use crate::env::Sky;
 use crate::env::sky::observation::{LEN, Sighting};
 use crate::game::motion::{distance, wrap};
 use crate::game::{Physics, Rules};
 
-/// The expert for these rules. It keeps no state, and reads only the observation.
-pub fn expert(rules: &Rules, frame_skip: i32) -> Box<dyn Policy> {
-    let physics: Physics = rules.physics();
-    with_words!(spot_count(physics, frame_skip), WORDS => {
-        Box::new(Expert(Reach::<WORDS>::new(physics, frame_skip)))
-    })
+/// The expert. It keeps no state.
+pub struct Expert;
+
+impl Expert {
+    /// Its action from an observation alone, in a game with these rules.
+    pub fn from_observation(rules: &Rules, frame_skip: i32, observation: &[f32; LEN]) -> u8 {
+        let physics: Physics = rules.physics();
+        with_words!(spot_count(physics, frame_skip), WORDS => {
+            Search(Reach::<WORDS>::new(physics, frame_skip)).choose(observation)
+        })
+    }
 }
 
-struct Expert<const WORDS: usize>(Reach<WORDS>);
+struct Search<const WORDS: usize>(Reach<WORDS>);
 
-impl<const WORDS: usize> Expert<WORDS> {
+impl<const WORDS: usize> Search<WORDS> {
     fn choose(&self, observation: &[f32; LEN]) -> u8 {
         let reach = &self.0;
         let sighting = Sighting::new(observation, reach.physics);
@@ -54,11 +60,13 @@ impl<const WORDS: usize> Expert<WORDS> {
     }
 }
 
-impl<const WORDS: usize> Policy for Expert<WORDS> {
-    fn act(&self, turn: &Turn, actions: &mut [u8], _: &mut Vec<f32>) {
+impl Policy<Sky> for Expert {
+    fn act(&self, turn: &Turn<Sky>, actions: &mut [u8], _: &mut Vec<f32>) {
         let observations = turn.observations.as_chunks().0;
+        let frame_skip = turn.batch.config().settings.frame_skip();
         for &row in turn.rows {
-            actions[row] = self.choose(&observations[row]);
+            actions[row] =
+                Self::from_observation(turn.batch.rules(row), frame_skip, &observations[row]);
         }
     }
 }

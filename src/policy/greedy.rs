@@ -1,22 +1,27 @@
 //! A player that steers for the highest white cloud in reach, blind to storms.
 
 use super::{Policy, Turn};
+use crate::env::Sky;
 use crate::env::sky::observation::{LEN, Sighting};
 use crate::game::motion::offset;
 use crate::game::{Chick, Cloud, Kind, Physics, Rules};
 
 /// The greedy player.
-pub struct Greedy {
+pub struct Greedy;
+
+impl Greedy {
+    /// Its action from an observation, in a game with these rules.
+    pub fn from_observation(rules: &Rules, frame_skip: i32, observation: &[f32; LEN]) -> u8 {
+        Aim { physics: rules.physics(), frame_skip }.choose(observation)
+    }
+}
+
+struct Aim {
     physics: Physics,
     frame_skip: i32,
 }
 
-impl Greedy {
-    /// For these rules.
-    pub fn new(rules: &Rules, frame_skip: i32) -> Self {
-        Self { physics: rules.physics(), frame_skip }
-    }
-
+impl Aim {
     /// Whether the flight passes above the cloud's top, and leaves time to get over it.
     fn reaches(&self, chick: Chick, cloud: Cloud) -> bool {
         let (v, gravity) = (f64::from(chick.v), f64::from(self.physics.gravity));
@@ -38,11 +43,13 @@ impl Greedy {
     }
 }
 
-impl Policy for Greedy {
-    fn act(&self, turn: &Turn, actions: &mut [u8], _: &mut Vec<f32>) {
+impl Policy<Sky> for Greedy {
+    fn act(&self, turn: &Turn<Sky>, actions: &mut [u8], _: &mut Vec<f32>) {
         let observations = turn.observations.as_chunks().0;
+        let frame_skip = turn.batch.config().settings.frame_skip();
         for &row in turn.rows {
-            actions[row] = self.choose(&observations[row]);
+            actions[row] =
+                Self::from_observation(turn.batch.rules(row), frame_skip, &observations[row]);
         }
     }
 }

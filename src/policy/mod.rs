@@ -8,17 +8,21 @@ mod reach;
 mod solver;
 mod spots;
 
-pub use expert::expert;
+pub use expert::Expert;
 pub use greedy::Greedy;
 pub use map_solver::{MapSolution, solve_map};
 pub use mlp::{Activation, Layer, Mlp, MlpPolicy, choose};
 pub use solver::{Solution, solve};
 
+use crate::env::{Batch, Config, World};
+use crate::error::Result;
 use crate::game::random::Draws;
 
 /// The games that wait for an action.
-pub struct Turn<'a> {
-    /// One row a game, for all games.
+pub struct Turn<'a, W: World> {
+    /// The games themselves, for their rules and their true state.
+    pub batch: &'a Batch<W>,
+    /// One row of floats a game, for all games, if the policy asks for them.
     pub observations: &'a [f32],
     /// The rows to act for.
     pub rows: &'a [usize],
@@ -26,28 +30,51 @@ pub struct Turn<'a> {
     pub noise: &'a [u64],
 }
 
-/// Chooses actions from observations. A row's action depends on that row and its noise alone.
-pub trait Policy: Send + Sync {
+/// Chooses actions in games of one world. A row's action depends on its game and noise alone.
+pub trait Policy<W: World>: Send + Sync {
+    /// Refuses a game that the policy cannot play.
+    fn check(&self, _config: &Config<W>) -> Result<()> {
+        Ok(())
+    }
+
+    /// Whether [`Turn::observations`] must be filled.
+    fn needs_observations(&self) -> bool {
+        true
+    }
+
     /// Whether [`Turn::noise`] must be filled.
     fn needs_noise(&self) -> bool {
         false
     }
 
     /// Writes `actions[row]` for each row of the turn. `scratch` is kept between calls.
-    fn act(&self, turn: &Turn, actions: &mut [u8], scratch: &mut Vec<f32>);
+    fn act(&self, turn: &Turn<W>, actions: &mut [u8], scratch: &mut Vec<f32>);
 }
 
-/// Takes each of this many actions equally often.
-pub struct Random(pub u8);
+/// Takes each action equally often.
+pub struct Random;
 
-impl Policy for Random {
+impl Random {
+    /// The one of `action_count` actions that a random word picks.
+    #[inline]
+    pub fn choose(word: u64, action_count: u8) -> u8 {
+        Draws(word).below(action_count.into()) as u8
+    }
+}
+
+impl<W: World> Policy<W> for Random {
+    fn needs_observations(&self) -> bool {
+        false
+    }
+
     fn needs_noise(&self) -> bool {
         true
     }
 
-    fn act(&self, turn: &Turn, actions: &mut [u8], _: &mut Vec<f32>) {
+    fn act(&self, turn: &Turn<W>, actions: &mut [u8], _: &mut Vec<f32>) {
+        let action_count = turn.batch.config().world.action_count();
         for (&row, &word) in turn.rows.iter().zip(turn.noise) {
-            actions[row] = Draws(word).below(self.0.into()) as u8;
+            actions[row] = Self::choose(word, action_count);
         }
     }
 }

@@ -11,11 +11,13 @@ use super::eyes::Eyes;
 use super::interrupt::interruptible;
 use super::mlp::PyMlp;
 use super::{Either, actions, either};
+use crate::env::sky::observation::LEN;
 use crate::env::{EpisodeStats, Sky, Status, Tiles, Workers, World};
 use crate::error::ensure;
-use crate::policy::{self, Greedy, MlpPolicy, Policy, Random, Turn, expert};
+use crate::policy::{self, Expert, Greedy, MlpPolicy, Policy, Random};
 use crate::render::Camera;
 use crate::rollout::{self, Episode, Rollout};
+use pyo3::exceptions::PyValueError;
 
 /// The height, steps and outcome of each episode.
 type Columns<'py> =
@@ -49,28 +51,30 @@ pub fn episode_seeds<'py>(
     PyArray1::from_iter(py, seeds)
 }
 
+#[derive(Clone, Copy)]
+enum BuiltIn {
+    Random,
+    Greedy,
+    Expert,
+}
+
 /// A built-in player for one game.
 #[pyclass(name = "Player", module = "cloudhop._core", frozen)]
 pub struct PyPlayer {
-    policy: Box<dyn Policy>,
-    width: usize,
+    player: BuiltIn,
+    config: Py<PyConfig>,
 }
 
 #[pymethods]
 impl PyPlayer {
     #[new]
-    fn new(name: &str, config: &PyConfig) -> PyResult<Self> {
-        let policy: Box<dyn Policy> = match name {
-            "random" => Box::new(Random(config.action_count())),
-            "greedy" => config
-                .endless(name)
-                .map(|config| Box::new(Greedy::new(&config.rules, config.settings.frame_skip())))?,
-            _ => config
-                .endless(name)
-                .map(|config| expert(&config.rules, config.settings.frame_skip()))?,
+    fn new(name: &str, config: Py<PyConfig>) -> PyResult<Self> {
+        let player = match name {
+            "random" => BuiltIn::Random,
+            "greedy" => config.get().endless(name).map(|_| BuiltIn::Greedy)?,
+            _ => config.get().endless(name).map(|_| BuiltIn::Expert)?,
         };
-        let width = either!(&config.config, config => config.world.observation_len());
-        Ok(Self { policy, width })
+        Ok(Self { player, config })
     }
 
     /// The actions for rows of observations, each with a random word.
@@ -79,17 +83,56 @@ impl PyPlayer {
         observations: PyReadonlyArray2<'py, f32>,
         noise: PyReadonlyArray1<u64>,
     ) -> PyResult<Bound<'py, PyArray1<i64>>> {
-        let (py, observations, noise) =
-            (observations.py(), observations.as_array(), noise.as_slice()?);
-        let (count, width) = observations.dim();
-        ensure!(width == self.width, "an observation has {} floats, not {width}", self.width);
+        let (py, config) = (observations.py(), self.config.get());
+        let choose = match self.player {
+            BuiltIn::Random => {
+                let choose = |&word| Random::choose(word, config.action_count()).into();
+                return Ok(PyArray1::from_iter(py, noise.as_array().iter().map(choose)));
+            }
+            BuiltIn::Greedy => Greedy::from_observation,
+            BuiltIn::Expert => Expert::from_observation,
+        };
+        let (config, observations) = (config.endless("the player")?, observations.as_array());
+        let width = observations.ncols();
+        ensure!(width == LEN, "an observation has {LEN} floats, not {width}");
         let observations = observations.as_standard_layout();
-        let (rows, mut actions): (Vec<_>, _) = ((0..count).collect(), vec![0; count]);
-        let turn =
-            Turn { observations: observations.as_slice().unwrap_or_default(), rows: &rows, noise };
-        py.detach(|| self.policy.act(&turn, &mut actions, &mut Vec::new()));
-        Ok(PyArray1::from_iter(py, actions.into_iter().map(i64::from)))
+        let rows = observations.as_slice().unwrap_or_default().as_chunks().0;
+        let act = |row| choose(&config.rules, config.settings.frame_skip(), row).into();
+        Ok(PyArray1::from_vec(py, py.detach(|| rows.iter().map(act).collect())))
     }
+}
+
+/// The built-in players that can play a world.
+trait Players: World {
+    fn player(player: BuiltIn) -> Option<&'static dyn Policy<Self>>;
+}
+
+impl Players for Sky {
+    fn player(player: BuiltIn) -> Option<&'static dyn Policy<Self>> {
+        Some(match player {
+            BuiltIn::Random => &Random,
+            BuiltIn::Greedy => &Greedy,
+            BuiltIn::Expert => &Expert,
+        })
+    }
+}
+
+impl Players for Tiles {
+    fn player(player: BuiltIn) -> Option<&'static dyn Policy<Self>> {
+        matches!(player, BuiltIn::Random).then_some(&Random)
+    }
+}
+
+fn policies<'a, W: Players>(
+    players: &[Bound<PyAny>],
+    networks: &'a [Option<MlpPolicy>],
+) -> PyResult<Vec<&'a dyn Policy<W>>> {
+    let policy = |(player, network): (&Bound<PyAny>, &'a Option<MlpPolicy>)| match network {
+        Some(network) => Ok(network as &dyn Policy<W>),
+        None => W::player(player.cast::<PyPlayer>()?.get().player)
+            .ok_or_else(|| PyValueError::new_err("the player cannot play a map")),
+    };
+    players.iter().zip(networks).map(policy).collect()
 }
 
 /// Actions from rows of scores: the highest, or with one random word a row, a draw.
@@ -122,22 +165,15 @@ pub fn play<'py>(
     deterministic: bool,
     num_threads: usize,
 ) -> PyResult<Columns<'py>> {
-    let mut networks = Vec::new();
-    for network in players.iter().filter_map(|player| player.cast::<PyMlp>().ok()) {
-        networks.push(either!(&config.config, config => MlpPolicy::new(&network.get().0, &config.world, deterministic))?);
-    }
-    let (mut networks, mut policies) = (networks.iter(), Vec::<&dyn Policy>::new());
-    for player in &players {
-        match player.is_instance_of::<PyMlp>().then(|| networks.next()).flatten() {
-            Some(network) => policies.push(network),
-            None => policies.push(&*player.cast::<PyPlayer>()?.get().policy),
-        }
-    }
+    let networks = players.iter().map(|player| {
+        player.cast::<PyMlp>().ok().map(|network| MlpPolicy::new(&network.get().0, deterministic))
+    });
+    let networks: Vec<_> = networks.collect();
     let (episodes, mut workers) = (episodes(&levels, &seeds), Workers::new(num_threads)?);
-    let results = interruptible(
-        levels.py(),
-        |stop| either!(&config.config, config => rollout::run(config, &policies, &episodes, &mut workers, stop)),
-    )?;
+    let results = either!(&config.config, config => {
+        let policies = policies(&players, &networks)?;
+        interruptible(levels.py(), |stop| rollout::run(config, &policies, &episodes, &mut workers, stop))?
+    });
     Ok(columns(levels.py(), &results))
 }
 

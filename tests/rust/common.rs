@@ -81,11 +81,16 @@ impl<W: World> Harness<W> {
     }
 
     /// The policy's actions, with one in `slip` replaced by a random one.
-    pub fn actions(&self, policy: &dyn Policy, slip: u64, step: u64) -> Vec<u8> {
+    pub fn actions(&self, policy: &dyn Policy<W>, slip: u64, step: u64) -> Vec<u8> {
         let rows: Vec<_> = (0..self.batch.len()).collect();
         let noise: Vec<_> = rows.iter().map(|&row| hash(step, row as u64)).collect();
         let mut actions = vec![0; rows.len()];
-        let turn = Turn { observations: &self.observations, rows: &rows, noise: &noise };
+        let turn = Turn {
+            batch: &self.batch,
+            observations: &self.observations,
+            rows: &rows,
+            noise: &noise,
+        };
         policy.act(&turn, &mut actions, &mut Vec::new());
         for (action, word) in actions.iter_mut().zip(noise) {
             if word % slip == 0 {

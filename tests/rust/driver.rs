@@ -5,7 +5,7 @@ use cloudhop::game::level::clouds;
 use cloudhop::game::motion::PX;
 use cloudhop::game::tick::tick;
 use cloudhop::game::{Chick, Cloud, Outcome, Rules};
-use cloudhop::policy::{Random, expert};
+use cloudhop::policy::{Expert, Random};
 use cloudhop::render::{Camera, Colour};
 
 use crate::common::{Harness, hard, instruction_sets, random_rules, sky};
@@ -79,9 +79,8 @@ fn the_batch_plays_as_one_plain_chick_does() {
             level: Some(index as u64),
         });
         let mut plain: Vec<_> = (0..70).map(|level| Plain::new(&rules, level)).collect();
-        let player = expert(&rules, ticks);
         for step in 0..500 {
-            let actions = games.actions(&*player, [2, 5, 30][number % 3], step);
+            let actions = games.actions(&Expert, [2, 5, 30][number % 3], step);
             games.step(&actions, Autoreset::Freeze);
             for (index, plain) in plain.iter_mut().enumerate() {
                 plain.step(actions[index], ticks);
@@ -96,9 +95,8 @@ fn motion_is_exact_after_1000_km_in_constant_memory() {
     let rules = Rules::default();
     let (mut games, mut plain) =
         (Harness::on_level(&sky(rules.clone(), 4, None), 0), Plain::new(&rules, 0));
-    let player = expert(&rules, 4);
     while games.batch.stats(0).height < 1e6 {
-        let actions = games.actions(&*player, u64::MAX, 1);
+        let actions = games.actions(&Expert, u64::MAX, 1);
         games.step(&actions, Autoreset::Disabled);
         plain.step(actions[0], 4);
         plain.assert_equals(&games, 0);
@@ -113,7 +111,7 @@ fn outputs(len: usize, steps: u64, prepare: impl Fn(&mut Harness<Sky>)) -> (Vec<
     prepare(&mut games);
     let mut bits = Vec::new();
     for step in 0..steps {
-        games.step(&games.actions(&Random(3), 1, step), Autoreset::NextStep);
+        games.step(&games.actions(&Random, 1, step), Autoreset::NextStep);
         bits.extend(games.observations[..21 * 48].iter().map(|value| u64::from(value.to_bits())));
         bits.extend(games.rewards[..21].iter().map(|reward| reward.to_bits()));
         bits.extend(
@@ -145,7 +143,7 @@ fn threads_and_streamed_output_give_the_same_bits() {
         let mut games = Harness::new(&Config::default(), 50_021, |index| Reset::spread(1, index));
         games.batch.workers = Workers::new(threads).unwrap();
         for step in 0..60 {
-            games.step(&games.actions(&Random(3), 1, step), Autoreset::NextStep);
+            games.step(&games.actions(&Random, 1, step), Autoreset::NextStep);
         }
         let mut unstreamed = vec![0.0; games.observations.len()];
         games.batch.observe(0, &mut unstreamed);

@@ -4,7 +4,7 @@ use cloudhop::env::{Autoreset, Config, Reset, Settings, Tiles, World};
 use cloudhop::game::Rules;
 use cloudhop::game::random::hash;
 use cloudhop::game::tiles::{Map, TileRules};
-use cloudhop::policy::{Policy, Random, expert};
+use cloudhop::policy::{Expert, Policy, Random};
 use cloudhop::render::{Camera, Colour};
 
 use crate::common::{Harness, hard, random_rules, sky};
@@ -19,7 +19,7 @@ fn tiles(auto_jump: bool) -> Config<Tiles> {
 }
 
 /// Plays two batches, of which one is reloaded from the other before every step.
-fn assert_every_state_continues<W: World>(config: &Config<W>, player: &dyn Policy, slip: u64) {
+fn assert_every_state_continues<W: World>(config: &Config<W>, player: &dyn Policy<W>, slip: u64) {
     let mut games = Harness::new(config, 8, |index| Reset::spread(slip, index));
     let mut twins = Harness::new(config, 8, |index| Reset::spread(0, index));
     for step in 0..400 {
@@ -40,21 +40,20 @@ fn every_state_of_the_endless_game_continues() {
     for (number, rules) in
         (0..).zip([Rules::default(), hard()].into_iter().chain((0..200).map(random_rules)))
     {
-        let player = expert(&rules, 4);
-        assert_every_state_continues(&sky(rules, 4, Some(20.0)), &*player, 2 + number % 5 * 9);
+        assert_every_state_continues(&sky(rules, 4, Some(20.0)), &Expert, 2 + number % 5 * 9);
     }
 }
 
 #[test]
 fn every_state_on_a_map_continues() {
     for seed in 0..20 {
-        assert_every_state_continues(&tiles(true), &Random(3), 2 + seed);
-        assert_every_state_continues(&tiles(false), &Random(6), 2 + seed);
+        assert_every_state_continues(&tiles(true), &Random, 2 + seed);
+        assert_every_state_continues(&tiles(false), &Random, 2 + seed);
     }
 }
 
 /// Changes bytes and mends the checksum. What still loads must play, draw and save again.
-fn assert_forgeries_do_no_harm<W: World>(config: &Config<W>, player: &dyn Policy) {
+fn assert_forgeries_do_no_harm<W: World>(config: &Config<W>, player: &dyn Policy<W>) {
     let (mut source, mut target) = (Harness::on_level(config, 0), Harness::on_level(config, 0));
     let camera = Camera::new(20, 20, Colour::Gray).unwrap();
     let mut refused = 0;
@@ -85,6 +84,6 @@ fn assert_forgeries_do_no_harm<W: World>(config: &Config<W>, player: &dyn Policy
 
 #[test]
 fn forged_states_are_refused_or_harmless() {
-    assert_forgeries_do_no_harm(&Config::default(), &*expert(&Rules::default(), 4));
-    assert_forgeries_do_no_harm(&tiles(false), &Random(6));
+    assert_forgeries_do_no_harm(&Config::default(), &Expert);
+    assert_forgeries_do_no_harm(&tiles(false), &Random);
 }

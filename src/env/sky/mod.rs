@@ -10,11 +10,11 @@ use fearless_simd::Simd;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::World;
 use super::chicks::{Chicks, Pose};
 use super::lanes::{LANES, Lanes};
 use super::vanished::Vanished;
 use super::world::BlockStep;
+use super::{Batch, World};
 use crate::error::Result;
 use crate::game::level::Generator;
 use crate::game::motion::{CLOUD_HEIGHT_PX, HALF_BOARD_PX};
@@ -56,6 +56,17 @@ struct Growth {
     /// The slot after the highest cloud.
     end: usize,
     vanished: Vanished,
+}
+
+impl Batch<Sky> {
+    /// A game's true state: its chick, and in rising order the clouds that it keeps, gone ones too.
+    ///
+    /// They cover the board and may go beyond it. Heights are measured from one moving origin.
+    #[inline]
+    pub fn surroundings(&self, index: usize) -> (Chick, &[Cloud]) {
+        let (state, lane) = (&self.blocks[index / LANES].state, index % LANES);
+        (state.chicks.get(lane), &state.stacks[lane].0[stack::BOTTOM..state.growth[lane].end])
+    }
 }
 
 impl World for Sky {

@@ -7,6 +7,7 @@ use fearless_simd::{Level as SimdLevel, dispatch};
 use std::str::FromStr;
 
 use super::{Policy, Turn};
+use crate::env::{Config, World};
 use crate::error::{Error, Result, ensure};
 use crate::game::random::Draws;
 use kernel::Dense;
@@ -152,26 +153,26 @@ pub struct MlpPolicy<'a> {
 }
 
 impl<'a> MlpPolicy<'a> {
-    /// Checks that the network fits a world's observations and actions.
-    pub fn new(
-        network: &'a Mlp,
-        world: &impl crate::env::World,
-        deterministic: bool,
-    ) -> Result<Self> {
-        let (inputs, floats) = (network.inputs(), world.observation_len());
-        ensure!(inputs == floats, "it takes {inputs} inputs, but an observation has {floats}");
-        let (outputs, actions) = (network.outputs(), world.action_count());
-        ensure!(outputs == usize::from(actions), "it has {outputs} outputs for {actions} actions");
-        Ok(Self { network, deterministic })
+    /// Takes the highest-scoring action if `deterministic`, and else samples.
+    pub fn new(network: &'a Mlp, deterministic: bool) -> Self {
+        Self { network, deterministic }
     }
 }
 
-impl Policy for MlpPolicy<'_> {
+impl<W: World> Policy<W> for MlpPolicy<'_> {
+    fn check(&self, config: &Config<W>) -> Result<()> {
+        let (inputs, floats) = (self.network.inputs(), config.world.observation_len());
+        ensure!(inputs == floats, "it takes {inputs} inputs, but an observation has {floats}");
+        let (outputs, actions) = (self.network.outputs(), config.world.action_count());
+        ensure!(outputs == usize::from(actions), "it has {outputs} outputs for {actions} actions");
+        Ok(())
+    }
+
     fn needs_noise(&self) -> bool {
         !self.deterministic
     }
 
-    fn act(&self, turn: &Turn, actions: &mut [u8], scratch: &mut Vec<f32>) {
+    fn act(&self, turn: &Turn<W>, actions: &mut [u8], scratch: &mut Vec<f32>) {
         self.network.score(turn.observations, turn.rows, scratch, |position, scores| {
             let noise = (!self.deterministic).then(|| turn.noise[position]);
             actions[turn.rows[position]] = choose(scores, noise);
