@@ -2,10 +2,14 @@
 
 use cloudhop::game::level::{Layout, clouds};
 use cloudhop::game::motion::{PX, wrap};
+use cloudhop::game::rules::varied;
 use cloudhop::game::tick::tick;
-use cloudhop::game::{Chick, Cloud, Kind, Outcome, Physics, Rules};
+use cloudhop::game::{Chick, Cloud, Kind, Outcome, Physics, RuleValues, Rules};
 
 use crate::common::{hard, random_rules};
+
+const HARD: [(&str, f64); 4] =
+    [("cloud_width", 32.0), ("start_height", 780.0), ("gray_chance", 1.0), ("storm_chance", 1.0)];
 
 /// The flights from one cloud, whose top is at 0.
 struct Jump {
@@ -67,9 +71,12 @@ fn search(physics: Physics, layout: &Layout, level: u64, rows: usize) -> (u64, u
 
 fn assert_no_traps(levels: u64, rule_sets: u64) {
     let fixed = [Rules::default(), hard()].into_iter().map(|rules| (rules, levels, 200));
+    // Every other varied set is taken under Hard, whose first rows already hold storms.
+    let varied = varied().iter().zip([&[][..], &HARD].into_iter().cycle()).take(rule_sets as usize);
+    let varied = varied.map(|(set, overrides)| Rules::new(set.with(overrides).unwrap()).unwrap());
+    let others = (0..rule_sets).map(random_rules).chain(varied).map(|rules| (rules, 1, 60));
     let mut total = 0;
-    for (rules, levels, rows) in fixed.chain((0..rule_sets).map(|seed| (random_rules(seed), 1, 60)))
-    {
+    for (rules, levels, rows) in fixed.chain(others) {
         for level in 0..levels {
             let (states, traps) = search(rules.physics(), rules.layout(), level, rows);
             assert_eq!(traps, 0, "level {level} of {rules:?}");
@@ -106,4 +113,42 @@ fn the_search_finds_traps_once_the_figures_are_cut() {
     for cut in [Layout { clearance_px: 97, ..layout }, Layout { lowest_storm_px: 181, ..layout }] {
         assert!((0..400).any(|level| search(rules.physics(), &cut, level, 200).1 > 0), "{cut:?}");
     }
+}
+
+#[test]
+fn the_varied_sets_are_distinct_and_frozen() {
+    let stored = |set| postcard::to_stdvec(set).unwrap();
+    let all: Vec<_> = varied().iter().map(stored).collect();
+    assert_eq!(all.iter().collect::<std::collections::HashSet<_>>().len(), 4096);
+    assert_eq!(crc32fast::hash(&all.concat()), 570_337_703);
+}
+
+#[test]
+fn every_varied_set_takes_hard_and_the_common_overrides() {
+    assert_eq!(RuleValues::DEFAULT.with(&HARD), Ok(RuleValues::HARD));
+    let ranges = [
+        ("cloud_width", 32..=80, 1),
+        ("gravity", 1500..=1500, 1),
+        ("jump_speed", 800..=800, 1),
+        ("steer_speed", 300..=780, 60),
+        ("min_gap", 48..=90, 1),
+        ("max_gap", 120..=150, 1),
+    ];
+    Rules::of_sets(varied(), &HARD).unwrap();
+    for (name, range, spacing) in ranges {
+        for value in range.step_by(spacing) {
+            Rules::of_sets(varied(), &[(name, value.into())]).unwrap();
+        }
+    }
+}
+
+#[test]
+fn a_refused_override_names_the_values_that_suit_every_set() {
+    let with_width = |width: i32| Rules::of_sets(varied(), &[("cloud_width", width.into())]);
+    let refusal = with_width(2).unwrap_err().to_string();
+    assert!(refusal.ends_with("To suit every set, cloud_width can be 32 to 110 px"), "{refusal}");
+    assert_eq!(
+        [31, 32, 110, 111].map(|width| with_width(width).is_ok()),
+        [false, true, true, false]
+    );
 }

@@ -3,6 +3,7 @@
 mod guarantee;
 mod refusal;
 mod rule;
+mod varied;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -12,6 +13,7 @@ use super::motion::Physics;
 use crate::error::{Error, Result, try_with_capacity};
 use guarantee::Scope;
 use rule::Rule;
+pub use varied::varied;
 
 /// The greatest `cloud_width`.
 pub const WIDEST_CLOUD_PX: i32 = 150;
