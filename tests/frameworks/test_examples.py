@@ -1,41 +1,15 @@
 """Each example, run briefly as a user would run it."""
 
-import os
 import re
-import subprocess
-import sys
+from pathlib import Path
 
+import gymnasium as gym
+import onnxruntime
 import pytest
+from smoke import example, figure
 
 import cloudhop
 from helpers import ROOT, cloudhop_command
-
-SMOKE_TESTED = set()
-
-
-def example(name):
-    SMOKE_TESTED.add(name)
-
-    def run(folder, *words):
-        command = [sys.executable, ROOT / "examples" / name, *map(str, words)]
-        variables = os.environ | {"MINARI_DATASETS_PATH": str(folder)}
-        done = subprocess.run(
-            command,
-            cwd=folder,
-            env=variables,
-            capture_output=True,
-            text=True,
-            timeout=900,
-            check=False,
-        )
-        assert done.returncode == 0, done.stderr
-        return done.stdout
-
-    return pytest.mark.parametrize("run", [run], ids=[name])
-
-
-def figure(pattern, text):
-    return float(re.findall(pattern, text)[-1])
 
 
 @example("ppo.py")
@@ -45,20 +19,18 @@ def test_ppo_learns(run, tmp_path):
 
 
 @example("ppo_pixels.py")
-def test_ppo_from_pixels_exports_its_network(run, tmp_path):
-    assert "in the environment" in run(tmp_path, "--steps", 1e4)
-    done = cloudhop_command(
-        "eval",
-        "pixels.onnx",
-        "--obs-type",
-        "grayscale",
-        "--image-size",
-        "40,36",
-        "--episodes",
-        10,
-        cwd=tmp_path,
+def test_ppo_from_pixels_exports_the_network_that_it_trained(run, tmp_path):
+    printed = run(tmp_path, "--steps", 1e4, "--threads", 1)
+    words = "eval pixels.onnx --obs-type grayscale --image-size 40,36 --levels train --episodes 32"
+    table = cloudhop_command(*words.split(), cwd=tmp_path).stdout
+    assert figure(r"pixels.onnx +([\d.]+)", table) == figure(r"([\d.]+) m on training", printed)
+    # So short a run plays no better than chance, but its last layer has left zero.
+    frames, _ = gym.make_vec("CloudHop-v0", 8, obs_type="grayscale", image_size=(40, 36)).reset(
+        seed=0
     )
-    assert figure(r"pixels.onnx +([\d.]+)", done.stdout) > 20
+    graph = onnxruntime.InferenceSession(tmp_path / "pixels.onnx")
+    (logits,) = graph.run(None, {graph.get_inputs()[0].name: frames})
+    assert len({row.tobytes() for row in logits}) == 8
 
 
 @example("sb3_ppo.py")
@@ -105,4 +77,6 @@ def test_the_curriculum_narrows_the_clouds(run, tmp_path):
 
 
 def test_every_example_has_a_test():
-    assert {path.name for path in (ROOT / "examples").glob("*.py")} == SMOKE_TESTED
+    tests = "".join(path.read_text("utf-8") for path in Path(__file__).parent.glob("test_*.py"))
+    tested = set(re.findall(r'^@example\("(.+)"\)', tests, re.M))
+    assert {path.name for path in (ROOT / "examples").glob("*.py")} == tested
