@@ -6,13 +6,13 @@ use std::collections::BinaryHeap;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::env::{Config, Tiles, World, check_level};
-use crate::error::{Error, Result, ensure};
+use crate::error::{Error, Result, ensure, try_with_capacity};
 use crate::game::motion::{PX, metres};
 use crate::game::tiles::{Climber, Map, Role, TILE_PX};
 use crate::game::{Kind, Outcome};
 
-/// About a gigabyte.
-const MOST_STATES: usize = 7_000_000;
+/// The states after which [`solve_map`] gives up. They take about a gigabyte.
+pub const MOST_MAP_STATES: usize = 7_000_000;
 
 /// What can be done on a map.
 #[derive(Debug, Clone, PartialEq)]
@@ -25,17 +25,46 @@ pub struct MapSolution {
     pub actions: Vec<u8>,
 }
 
+/// How the search of a map ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Verdict {
+    /// It found a way to the goal.
+    Reached,
+    /// No way leads to a goal, however long.
+    Unreachable,
+    /// No way leads to a goal within the time limit, which cut some ways short.
+    OutOfTime,
+    /// It gave up, so its solution is only the best that it had found.
+    Undecided,
+}
+
 /// Solves a map, as if actions never stuck. Raising `stop` ends the call with an error.
 pub fn solve_map(config: &Config<Tiles>, level: u64, stop: &AtomicBool) -> Result<MapSolution> {
+    let (verdict, solution) = search_map(config, level, MOST_MAP_STATES, stop)?;
+    ensure!(
+        verdict != Verdict::Undecided,
+        "undecided: the map has more than {MOST_MAP_STATES} states"
+    );
+    Ok(solution)
+}
+
+/// The search of [`solve_map`], which gives up after `most_states`, and says how it ended.
+pub fn search_map(
+    config: &Config<Tiles>,
+    level: u64,
+    most_states: usize,
+    stop: &AtomicBool,
+) -> Result<(Verdict, MapSolution)> {
     check_level(&config.world, level)?;
-    let limit = config.step_limit().unwrap_or(u64::MAX);
+    let (level, most_states) = (level as u32, most_states.min(i32::MAX as usize));
     // Highest first is quick, but may find a state by a detour. Where that leaves the answer in
     // doubt, earliest first settles it.
-    let (solution, out_of_time) = search(config, level as u32, limit, stop, |height, _| -height)?;
-    if solution.reaches_goal || !out_of_time {
-        return Ok(solution);
+    match search(config, level, most_states, stop, |height, _| -height)? {
+        (Verdict::OutOfTime, _) => {
+            search(config, level, most_states, stop, |_, steps| steps.into())
+        }
+        settled => Ok(settled),
     }
-    Ok(search(config, level as u32, limit, stop, |_, steps| steps.into())?.0)
 }
 
 struct Node {
@@ -57,44 +86,49 @@ fn forget_gray(climber: &mut Climber, map: &Map) {
     }
 }
 
-/// Takes states in the order of `rank(height, steps)`. Also says whether the limit cut any off.
+/// Takes states in the order of `rank(height, steps)`.
 fn search(
     config: &Config<Tiles>,
     level: u32,
-    limit: u64,
+    most_states: usize,
     stop: &AtomicBool,
     rank: impl Fn(i64, u32) -> i64,
-) -> Result<(MapSolution, bool)> {
-    let stage @ (map, physics, auto_jump) = config.world.stage(level, config.rules.physics());
+) -> Result<(Verdict, MapSolution)> {
+    let course @ (map, physics, auto_jump) = config.world.stage(level, config.rules.physics());
+    let (step_limit, action_count) = (config.step_limit(), config.world.action_count());
     let start = Climber::at_start(map, physics, auto_jump);
     let mut nodes = vec![Node { climber: start, parent: 0, steps: 0, action: 0 }];
     let mut seen = FxHashSet::from_iter([start]);
     let mut open = BinaryHeap::from([Reverse((0, 0))]);
-    let (mut highest, mut out_of_time) = ((0, 0), false);
+    let (mut highest, mut highest_node, mut verdict) = (0, 0, Verdict::Unreachable);
     while let Some(Reverse((_, parent))) = open.pop() {
         if stop.load(Ordering::Relaxed) {
             return Err(Error::Stopped);
+        } else if nodes.len() >= most_states {
+            return trace(&nodes, highest_node, Verdict::Undecided);
         }
-        ensure!(nodes.len() < MOST_STATES, "undecided: the map has more than {MOST_STATES} states");
         let Node { climber, steps, .. } = nodes[parent as usize];
-        if u64::from(steps) == limit {
-            out_of_time = true;
+        if step_limit == Some(steps.into()) {
+            verdict = Verdict::OutOfTime;
             continue;
         }
-        for action in 0..config.world.action_count() {
+        let room = action_count.into();
+        (nodes.try_reserve(room).and(seen.try_reserve(room)).and(open.try_reserve(room)))
+            .map_err(|_| Error::OutOfMemory("the states of a map's search".into()))?;
+        for action in 0..action_count {
             let mut climber = climber;
             let (outcome, _) =
-                climber.step(stage, action.into(), config.settings.frame_skip(), |_| {});
+                climber.step(course, action.into(), config.settings.frame_skip(), |_| {});
             forget_gray(&mut climber, map);
             let goes_on = outcome == Outcome::Playing && seen.insert(climber);
             let (index, best) = (nodes.len() as u32, above_start(&climber, climber.chick.best));
-            if goes_on || best > highest.0 || outcome == Outcome::Goal {
+            if goes_on || best > highest || outcome == Outcome::Goal {
                 nodes.push(Node { climber, parent, steps: steps + 1, action });
             }
             if outcome == Outcome::Goal {
-                return Ok((trace(&nodes, index, true), out_of_time));
-            } else if best > highest.0 {
-                highest = (best, index);
+                return trace(&nodes, index, Verdict::Reached);
+            } else if best > highest {
+                (highest, highest_node) = (best, index);
             }
             if goes_on {
                 let peak = climber.chick.y + physics.rise_to_peak(climber.chick.v);
@@ -102,14 +136,16 @@ fn search(
             }
         }
     }
-    Ok((trace(&nodes, highest.1, false), out_of_time))
+    trace(&nodes, highest_node, verdict)
 }
 
-fn trace(nodes: &[Node], last: u32, reaches_goal: bool) -> MapSolution {
+/// The way from the start to the node `last`.
+fn trace(nodes: &[Node], last: u32, verdict: Verdict) -> Result<(Verdict, MapSolution)> {
     let last = &nodes[last as usize];
     let path = std::iter::successors(Some(last), |node| Some(&nodes[node.parent as usize]));
-    let mut actions: Vec<u8> = path.take(last.steps as usize).map(|node| node.action).collect();
+    let mut actions = try_with_capacity(last.steps as usize, "a map's solution")?;
+    actions.extend(path.take(last.steps as usize).map(|node| node.action));
     actions.reverse();
     let height = metres(above_start(&last.climber, last.climber.chick.best) as f64);
-    MapSolution { reaches_goal, height, actions }
+    Ok((verdict, MapSolution { reaches_goal: verdict == Verdict::Reached, height, actions }))
 }

@@ -10,7 +10,7 @@ mod spots;
 
 pub use expert::Expert;
 pub use greedy::Greedy;
-pub use map_solver::{MapSolution, solve_map};
+pub use map_solver::{MOST_MAP_STATES, MapSolution, Verdict, search_map, solve_map};
 pub use mlp::{Activation, Layer, Mlp, MlpPolicy, choose};
 pub use solver::{Solution, solve};
 
