@@ -1,12 +1,13 @@
 //! Cloud Hop: a chick bounces from cloud to cloud, and the agent steers.
 //!
 //! Each module uses only those before it: [`game`], [`render`], [`env`](mod@env),
-//! [`policy`], [`rollout`].
+//! [`policy`], [`rollout`], [`generator`].
 
 mod error;
 
 pub mod env;
 pub mod game;
+pub mod generator;
 pub mod policy;
 pub mod render;
 pub mod rollout;

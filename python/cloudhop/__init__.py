@@ -8,6 +8,7 @@ from cloudhop.enums import Kind, Outcome
 from cloudhop.envs import register as _register
 from cloudhop.evaluation import Comparison, Interval, Result, compare, evaluate, load_results
 from cloudhop.levels import Solution, level, solve
+from cloudhop.maps import generate_maps
 from cloudhop.policies import Mlp, PolicyError, policy
 
 __version__ = _core.VERSION
@@ -22,6 +23,7 @@ __all__ = [
     "Solution",
     "compare",
     "evaluate",
+    "generate_maps",
     "level",
     "load_results",
     "policy",

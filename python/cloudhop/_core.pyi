@@ -17,8 +17,10 @@ __all__ = [
     "Rollout",
     "choose",
     "episode_seeds",
+    "generate_maps",
     "hash",
     "play",
+    "search_maps",
     "usable_cores",
 ]
 
@@ -30,6 +32,10 @@ MAX_THREADS: int
 _Indices = NDArray[np.uint64] | None
 _Columns = tuple[NDArray[np.float64], NDArray[np.int64], NDArray[np.int8]]
 
+def generate_maps(
+    count: int, seed: int, auto_jump: bool, difficulty: tuple[float, float], num_threads: int
+) -> list[str]: ...
+def search_maps(game: Game, num_threads: int) -> list[tuple[str, float, bytes]]: ...
 def usable_cores() -> int: ...
 def hash(seed: int, index: int) -> int: ...
 def episode_seeds(

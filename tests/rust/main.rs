@@ -3,6 +3,7 @@
 mod common;
 mod driver;
 mod guarantee;
+mod map_search;
 mod maps;
 mod network;
 mod scripted;
