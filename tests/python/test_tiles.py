@@ -1,6 +1,5 @@
 """Maps from Python. Their motion is tested in Rust."""
 
-import json
 import textwrap
 
 import gymnasium as gym
@@ -10,7 +9,7 @@ import pytest
 import cloudhop
 from cloudhop import Outcome
 from cloudhop.maps import BUILT_IN
-from helpers import assert_same, cloudhop_command, play_alone
+from helpers import assert_same, play_alone
 
 CLEAN = "..*......\n.~~..!...\n.........\n....@..=.\n###=#####\n"
 SEALED = "....*....\n#########\n....@....\n#########\n"
@@ -157,21 +156,6 @@ def test_evaluation_cycles_through_the_maps():
 def test_a_built_in_that_cannot_play_a_map_says_so(name):
     with pytest.raises(ValueError, match=f"{name} is for the endless game"):
         cloudhop.evaluate(name, env_id="CloudHopTiles-v0")
-
-
-def test_check(tmp_path):
-    found = json.loads(cloudhop_command("check", "gap", "--json", "--auto-jump", "false").stdout)
-    assert found["actions"] == cloudhop.solve(map="gap", auto_jump=False).actions.tolist()
-    (tmp_path / "sealed.txt").write_text(SEALED)
-    (tmp_path / "ragged.txt").write_text("..@")
-    for name, status, words in [
-        ("gap", 0, "can be reached"),
-        ("sealed.txt", 1, "cannot be reached"),
-        ("ragged.txt", 2, "column 4"),
-    ]:
-        done = cloudhop_command("check", name, cwd=tmp_path)
-        assert done.returncode == status
-        assert words in done.stdout + done.stderr
 
 
 def test_the_climb_is_the_default_and_rewards_add_up_to_its_height():

@@ -53,6 +53,14 @@ def is_text(word: str) -> bool:
     return "\n" in word or (set(row) <= _TILES and ("@" in row or len(row) in (0, _COLUMNS)))
 
 
+def names_one_map(word: str) -> bool:
+    """False for a folder, a glob or the file of a suite, however many maps it holds."""
+    if is_text(word) or word in BUILT_IN:
+        return True
+    path = Path(word).expanduser()
+    return path.is_file() and path.suffix != ".json"
+
+
 def _find(given: object) -> list[MapSource]:
     if isinstance(given, Mapping):
         return [source for key, value in given.items() for source in _under_key(str(key), value)]

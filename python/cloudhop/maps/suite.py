@@ -8,11 +8,17 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from cloudhop import _core
 from cloudhop._files import replacing
 from cloudhop.maps.sources import MapSource, find_maps, is_text
+
+
+class ParsedMap(NamedTuple):
+    text: str
+    """Free of the habits of whoever saved it."""
+    native: _core.Map
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,16 +39,19 @@ class Suite:
         if isinstance(maps, Iterator):
             maps = [*maps]
         sources = find_maps(maps)
-        read: dict[str | Path, tuple[str, _core.Map]] = {}
+        read: dict[str | Path, ParsedMap] = {}
         for source in sources:
             if source.content not in read:
                 try:
                     read[source.content] = parse(source)
                 except ValueError as error:
                     raise ValueError(f"{source.label}: {error}") from None
-        texts, parsed = zip(*(read[source.content] for source in sources), strict=True)
-        suite = Suite(tuple(source.name for source in sources), texts, _words(maps))
-        suite.__dict__["parsed"] = parsed
+        return Suite.of_parsed({name: read[content] for name, content in sources}, _words(maps))
+
+    @staticmethod
+    def of_parsed(named: Mapping[str, ParsedMap], given: tuple[str, ...] | None = None) -> Suite:
+        suite = Suite(tuple(named), tuple(parsed.text for parsed in named.values()), given)
+        suite.__dict__["parsed"] = tuple(parsed.native for parsed in named.values())
         return suite
 
     @cached_property
@@ -88,11 +97,10 @@ class Suite:
         return self
 
 
-def parse(source: MapSource) -> tuple[str, _core.Map]:
-    """The map's text, free of the habits of whoever saved it, and the map itself."""
+def parse(source: MapSource) -> ParsedMap:
     text = source.read()
-    parsed = _core.Map(text)
-    return "\n".join(text.lstrip("\ufeff").split()), parsed
+    native = _core.Map(text)
+    return ParsedMap("\n".join(text.lstrip("\ufeff").split()), native)
 
 
 def _words(maps: object) -> tuple[str, ...] | None:
