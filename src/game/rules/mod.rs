@@ -188,12 +188,8 @@ pub(crate) fn check_motion(gravity: i32, jump_speed: i32, steer_speed: i32) -> R
     })
 }
 
-/// A rule's value as a whole number.
-pub(crate) fn whole(name: &str, value: f64) -> Result<i32> {
-    crate::error::ensure!(value.fract() == 0.0, "{name} must be a whole number, not {value}");
-    crate::error::ensure!(
-        value.abs() <= f64::from(i32::MAX),
-        "{name} {value:e} is far out of range"
-    );
-    Ok(value as i32)
+/// Gravity, jump speed and steer speed with some replaced by name, not yet checked.
+pub(crate) fn change_motion(motion: [i32; 3], changes: &[(&str, f64)]) -> Result<[i32; 3]> {
+    let values = RuleValues::of_motion(motion).changed(Scope::Motion, changes)?;
+    Ok([values.gravity, values.jump_speed, values.steer_speed])
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::TILE_PX;
 use crate::error::{Error, Result};
-use crate::game::rules::{check_motion, whole};
+use crate::game::rules::{change_motion, check_motion};
 use crate::game::{Physics, RuleSet, RuleValues};
 
 const NAMES: [&str; 3] = ["gravity", "jump_speed", "steer_speed"];
@@ -49,11 +49,6 @@ impl RuleSet for TileRules {
     }
 
     fn with(&self, changes: &[(&str, f64)]) -> Result<Self> {
-        let mut values = self.0;
-        for &(name, value) in changes {
-            let index = NAMES.iter().position(|&known| known == name);
-            values[index.ok_or_else(|| Error::UnknownKeyword(name.into()))?] = whole(name, value)?;
-        }
-        values.try_into()
+        change_motion(self.0, changes)?.try_into()
     }
 }
