@@ -16,7 +16,7 @@ pub fn random_rules(seed: u64) -> Rules {
             [low, high].get(draws.below(8) as usize).copied().unwrap_or(draws.between(low, high))
         };
         let min_gap = draw(48, 120);
-        Rules::new(RuleValues {
+        RuleValues {
             gravity: draw(200, 6000),
             jump_speed: draw(100, 2000),
             steer_speed: 60 * draw(1, 22),
@@ -26,9 +26,9 @@ pub fn random_rules(seed: u64) -> Rules {
             gray_chance: f64::from(draw(0, 10)) / 10.0,
             storm_chance: f64::from(draw(0, 10)) / 10.0,
             start_height: draw(0, 3000),
-        })
+        }
     };
-    (0..1_000_000).find_map(|attempt| candidate(attempt).ok()).unwrap()
+    Rules::new((0..1_000_000).map(candidate).find(|values| values.is_valid()).unwrap()).unwrap()
 }
 
 pub fn hard() -> Rules {
