@@ -16,7 +16,8 @@ steps = int(parser.parse_args().steps)
 
 ENV_ID, LEVELS, FINAL_WIDTH = "CloudHopHard-v0", np.arange(1000), 32
 torch.manual_seed(0)
-agent, envs, width = Agent(128), gym.make_vec(ENV_ID, num_envs=1024), 80
+envs, width = gym.make_vec(ENV_ID, num_envs=1024), 80
+agent = Agent(envs)
 envs.set_rules(cloud_width=width)
 # A quarter of the batch plays the real game throughout.
 envs.set_rules(range(256), cloud_width=FINAL_WIDTH)
