@@ -182,10 +182,10 @@ def main() -> None:
         height = cloudhop.evaluate(
             actor, env_id=args.env, num_threads=args.threads, **seen, **args.keywords
         ).mean
-        print(f"{steps:>12,} steps: {height:7.1f} m on training levels", flush=True)
         if height > best:
             best = height
             actor.save(args.out)
+        print(f"{steps:>12,} steps: {height:7.1f} m on training levels", flush=True)
 
     train(
         agent,
