@@ -1,115 +1,90 @@
 //! Area averaging from the canvas's scale to a camera's.
+//!
+//! Pixels are promised bit for bit, so the order of the sums must not change: first from left to
+//! right within each row, then from top to bottom.
 
+use fearless_simd::{Level as SimdLevel, dispatch};
 use tiny_skia::Pixmap;
 
-use super::Colour;
+use super::cache::Weigh;
+use super::lens::{Lens, Overlap, Phase};
 
-/// One direction of a camera: `cells` of its pixels span `SPAN` of the canvas's.
-#[derive(Clone, Copy)]
-pub struct Axis<const SPAN: i32> {
-    pub cells: i32,
-    /// How many sub-pixel positions are told apart.
-    pub phases: i32,
+/// A picture at the canvas's scale, without the empty rows above and below it.
+pub struct Picture {
+    top: usize,
+    height: usize,
+    /// Column by column, so that averaging across adds whole vectors.
+    bytes: Box<[u8]>,
 }
 
-impl<const SPAN: i32> Axis<SPAN> {
-    /// With enough phases that a move of one canvas pixel always shows.
-    pub fn new(cells: usize) -> Self {
-        const FEWEST_INEXACT_PHASES: i32 = 8;
-        let cells = cells as i32;
-        let per_cell = (SPAN + cells - 1) / cells;
-        let exact = SPAN % cells == 0;
-        Self { cells, phases: if exact { per_cell } else { per_cell.max(FEWEST_INEXACT_PHASES) } }
+impl Picture {
+    /// Keeps the last `N` channels of premultiplied red, green, blue and alpha.
+    pub fn new<const N: usize>(pixmap: &Pixmap) -> Self {
+        let rows: Vec<_> =
+            pixmap.data().as_chunks::<4>().0.chunks(pixmap.width() as usize).collect();
+        let shows = |row: &&[[u8; 4]]| row.iter().any(|pixel| *pixel != [0; 4]);
+        let top = rows.iter().position(shows).unwrap_or(0);
+        let rows = &rows[top..=rows.iter().rposition(shows).unwrap_or(0)];
+        let mut bytes = vec![0; rows.len() * rows[0].len() * N].into_boxed_slice();
+        for (x, column) in bytes.as_chunks_mut::<N>().0.chunks_mut(rows.len()).enumerate() {
+            for (pixel, row) in column.iter_mut().zip(rows) {
+                pixel.copy_from_slice(&row[x][4 - N..]);
+            }
+        }
+        Self { top, height: rows.len(), bytes }
     }
 
-    /// With at most `phases`, for what has little contrast.
-    pub fn coarse(self, phases: i32) -> Self {
-        Self { phases: self.phases.min(phases), ..self }
+    /// The cells that it covers at a phase. `N` is as in [`Self::new`].
+    pub fn resample<const N: usize>(&self, lens: &Lens, phase: Phase) -> Cells<N> {
+        dispatch!(SimdLevel::new(), _simd => self.sum(lens, phase))
     }
 
-    /// The cell and phase nearest to a canvas position.
     #[inline(always)]
-    pub fn place(self, position: i32) -> (i32, usize) {
-        let scaled = position * self.cells;
-        let phase = (scaled.rem_euclid(SPAN) * self.phases + SPAN / 2) / SPAN;
-        let carry = phase == self.phases;
-        (scaled.div_euclid(SPAN) + i32::from(carry), if carry { 0 } else { phase as usize })
-    }
-
-    /// The most cells that `length` canvas pixels touch.
-    pub fn extent(self, length: u32) -> usize {
-        let end = length as i32 * self.cells * self.phases + (self.phases - 1) * SPAN;
-        (end as usize).div_ceil((SPAN * self.phases) as usize)
-    }
-
-    /// For each of `length` canvas pixels: the first cell that it lies in, and its weights there
-    /// and in the next.
-    fn shares(self, length: u32, phase: i32) -> Vec<(usize, [f32; 2])> {
-        let (pixel, cell) = (self.cells * self.phases, SPAN * self.phases);
-        let share = |index: i32| {
-            let start = index * pixel + phase * SPAN;
-            let inside = pixel.min(cell - start % cell);
-            (
-                (start / cell) as usize,
-                [inside, pixel - inside].map(|part| part as f32 / cell as f32),
-            )
-        };
-        (0..length as i32).map(share).collect()
-    }
-}
-
-/// Premultiplied red, green, blue and alpha, from 0 to 255.
-pub type Rgba = [f32; 4];
-
-fn add(sum: &mut Rgba, value: Rgba, weight: f32) {
-    for (sum, value) in sum.iter_mut().zip(value) {
-        *sum += value * weight;
-    }
-}
-
-/// Calls `emit` with the picture's cells, row by row, for each phase across and then down.
-pub fn for_each_phase<const WIDTH: i32, const HEIGHT: i32>(
-    picture: &Pixmap,
-    across: Axis<WIDTH>,
-    down: Axis<HEIGHT>,
-    mut emit: impl FnMut(&[Rgba]),
-) {
-    let (columns, rows) = (across.extent(picture.width()), down.extent(picture.height()));
-    let pixels = picture.data().as_chunks::<4>().0;
-    for phase in 0..across.phases {
-        let shares = across.shares(picture.width(), phase);
-        // A spare cell at the end takes the last pixel's second share, which is zero.
-        let mut narrowed = vec![[0.0; 4]; columns * picture.height() as usize + 1];
-        for (row, pixels) in pixels.chunks(shares.len()).enumerate() {
-            for (pixel, &(cell, weights)) in pixels.iter().zip(&shares) {
-                for (next, weight) in weights.into_iter().enumerate() {
-                    add(&mut narrowed[row * columns + cell + next], pixel.map(f32::from), weight);
+    fn sum<const N: usize>(&self, lens: &Lens, phase: Phase) -> Cells<N> {
+        let column_len = self.height * N;
+        let width = lens.across.extent(self.bytes.len() / column_len);
+        let mut narrowed = vec![0.0; width * column_len];
+        let columns = self.bytes.chunks_exact(column_len);
+        for (column, overlap) in columns.zip(lens.across.overlaps(0, phase.across)) {
+            for (x, weight) in parts(overlap) {
+                for (sum, &value) in narrowed[x * column_len..].iter_mut().zip(column) {
+                    *sum += f32::from(value) * weight;
                 }
             }
         }
-        for phase in 0..down.phases {
-            let mut cells = vec![[0.0; 4]; columns * (rows + 1)];
-            let shares = down.shares(picture.height(), phase);
-            for (line, (cell, weights)) in narrowed.chunks(columns).zip(shares) {
-                for (next, weight) in weights.into_iter().enumerate() {
-                    for (sum, &value) in cells[(cell + next) * columns..].iter_mut().zip(line) {
-                        add(sum, value, weight);
-                    }
+
+        let top = lens.down.first_cell(self.top);
+        let mut values = vec![[0.0; N]; width * (lens.down.extent(self.top + self.height) - top)];
+        let narrowed = narrowed.as_chunks::<N>().0;
+        for (row, overlap) in (0..self.height).zip(lens.down.overlaps(self.top, phase.down)) {
+            for (y, weight) in parts(overlap) {
+                for (x, sums) in values[(y - top) * width..][..width].iter_mut().enumerate() {
+                    let (sum, value) = (*sums, narrowed[x * self.height + row]);
+                    *sums = std::array::from_fn(|channel| sum[channel] + value[channel] * weight);
                 }
             }
-            emit(&cells[..columns * rows]);
         }
+        Cells { top, width, values }
     }
 }
 
-/// A cell's channels in a camera's colour.
-pub fn channels(colour: Colour, [red, green, blue, _]: Rgba) -> impl Iterator<Item = f32> {
-    let luma = 0.299 * red + 0.587 * green + 0.114 * blue;
-    let values = if colour == Colour::Rgb { [red, green, blue] } else { [luma; 3] };
-    values.into_iter().take(colour.channels())
+impl Weigh for Picture {
+    fn heap_bytes(&self) -> usize {
+        self.bytes.len()
+    }
 }
 
-/// The nearest byte.
-pub fn byte(value: f32) -> u8 {
-    (value + 0.5) as u8
+/// Each cell that a pixel has a part in, and its weight there.
+#[inline(always)]
+fn parts(Overlap { cell, weights }: Overlap) -> impl Iterator<Item = (usize, f32)> {
+    (0..1 + usize::from(weights[1] > 0.0)).map(move |next| (cell + next, weights[next]))
+}
+
+/// A picture at a camera's scale, with channels from 0 to 255.
+pub struct Cells<const N: usize> {
+    /// How many empty rows of cells are left out above.
+    pub top: usize,
+    pub width: usize,
+    /// Row by row.
+    pub values: Vec<[f32; N]>,
 }

@@ -1,135 +1,147 @@
-//! Pictures at one camera's scale, made when they are first drawn.
+//! Pictures as bytes at a camera's scale, each made when it is first drawn at that phase.
+//!
+//! All cameras share two caches, whose budgets bound the renderer's memory. A sprite that was
+//! dropped costs a few microseconds to make again from its picture, and a picture a hundred.
 
-use std::sync::OnceLock;
-use tiny_skia::Pixmap;
-
-use super::art::{self, Picture};
+use super::art::{Art, Subject};
+use super::backdrop::{OPAQUE, WIDEST_VECTOR};
 use super::blit::{CHUNK, Planes};
-use super::camera::Lens;
-use super::resample::{byte, channels, for_each_phase};
-use crate::game::Kind;
-use crate::game::rules::WIDEST_CLOUD_PX;
-use crate::render::{Look, Posture, REMNANT_TICKS, Scene};
+use super::cache::{Cache, FAMILY_SHIFT, OpenTable, Table, Weigh};
+use super::lens::{Colour, Lens, Phase, byte, luma};
+use super::resample::{Cells, Picture};
 
-const FLICKER_TICKS: u32 = 8;
-const CLOUD_LOOKS: usize = 2 + art::STORM_FRAMES + 2 * art::REMNANT_FRAMES;
+static PICTURES: Cache<Picture> = Cache::new(13, 48 << 20);
+static SPRITES: Cache<Sprite> = Cache::new(18, 96 << 20);
 
-/// A picture in every sub-pixel position.
+/// The sprites of all cameras.
+pub fn open() -> OpenTable<Sprite> {
+    SPRITES.open()
+}
+
+/// One picture at one phase of one camera.
 pub struct Sprite {
-    /// From the thing's centre and top to the picture's left and top, in canvas pixels.
-    pub offset: (i32, i32),
-    row_len: usize,
-    rows: usize,
-    /// For each position, the colour plane and then the clear one.
-    planes: Vec<u8>,
+    /// How many empty rows are left out above.
+    pub top: u16,
+    rows: u16,
+    row_len: u16,
+    /// Laid out by [`Self::thing`], [`Self::sky`] or [`Self::layer`].
+    pub bytes: Box<[u8]>,
+}
+
+impl Table<Sprite> {
+    #[inline(always)]
+    pub fn sprite(&self, lens: &Lens, art: Art, phase: Phase) -> &Sprite {
+        let place = u64::from(phase.across) * lens.down.phases as u64 + u64::from(phase.down);
+        let key = (lens.id() << Art::ID_BITS | art.id()) << FAMILY_SHIFT | place;
+        self.get(key, move || Sprite::new(lens, art, phase))
+    }
 }
 
 impl Sprite {
-    fn new(Picture { pixmap, offset }: Picture, lens: &Lens) -> Self {
-        let mut planes = Vec::new();
-        for_each_phase(&pixmap, lens.across, lens.down, |cells| {
-            planes.extend(cells.iter().flat_map(|&cell| channels(lens.colour, cell).map(byte)));
-            let clear =
-                |cell: &[f32; 4]| std::iter::repeat_n(255 - byte(cell[3]), lens.colour.channels());
-            planes.extend(cells.iter().flat_map(clear));
-        });
-        planes.extend([0; CHUNK]);
-        let row_len = lens.across.extent(pixmap.width()) * lens.colour.channels();
-        Self { offset, row_len, rows: lens.down.extent(pixmap.height()), planes }
+    #[cold]
+    fn new(lens: &Lens, art: Art, phase: Phase) -> Self {
+        match art.subject {
+            Subject::DaySky | Subject::NightSky => {
+                Self::sky(lens, &cells(&lens.for_backgrounds(), art, phase))
+            }
+            Subject::Pattern => Self::layer(lens, &cells(&lens.for_backgrounds(), art, phase)),
+            _ => Self::thing(lens, &cells(lens, art, phase)),
+        }
     }
 
+    /// The two [`Planes`], one after the other.
+    fn thing(lens: &Lens, Cells { top, width, values }: &Cells<4>) -> Self {
+        let channels = lens.colour.channels();
+        let plane_len = values.len() * channels;
+        let mut bytes = vec![0; 2 * plane_len + CHUNK].into_boxed_slice();
+        let (colours, transparencies) = bytes.split_at_mut(plane_len);
+        write_colours(lens.colour, values, colours, |value, _| value);
+        let transparency = |cell: &[f32; 4]| 255 - byte(cell[3]);
+        match lens.colour {
+            Colour::Rgb => write(values, transparencies, |cell| [transparency(cell); 3]),
+            Colour::Gray => write(values, transparencies, |cell| [transparency(cell)]),
+        }
+        let (rows, row_len) = (values.len() / width, width * channels);
+        Self { top: *top as u16, rows: rows as u16, row_len: row_len as u16, bytes }
+    }
+
+    /// Opaque rows, as in a frame.
+    fn sky(lens: &Lens, cells: &Cells<4>) -> Self {
+        let mut bytes = vec![0; cells.values.len() * lens.colour.channels()];
+        // The first and last rows are only partly covered.
+        write_colours(lens.colour, &cells.values, &mut bytes, |value, alpha| value * 255.0 / alpha);
+        Self::background(bytes)
+    }
+
+    /// One byte of opacity for each pixel of a frame, and then the first vector again.
+    /// What passes the bottom comes back at the top.
+    fn layer(lens: &Lens, Cells { top, width, values }: &Cells<1>) -> Self {
+        let mut wrapped = vec![0.0; width * lens.down.cells as usize];
+        for (at, [alpha]) in (0..wrapped.len()).cycle().skip(top * width).zip(values) {
+            wrapped[at] += alpha;
+        }
+        let repeated = wrapped.iter().cycle().take(wrapped.len() + WIDEST_VECTOR);
+        Self::background(repeated.map(|&alpha| byte(alpha * f32::from(OPAQUE) / 255.0)).collect())
+    }
+
+    fn background(bytes: Vec<u8>) -> Self {
+        Self { top: 0, rows: 0, row_len: 0, bytes: bytes.into() }
+    }
+
+    /// Starts loading its first bytes. The processor foresees the rest of a large one.
     #[inline(always)]
-    pub fn planes(&self, position: usize) -> Planes<'_> {
-        let (row_len, rows) = (self.row_len, self.rows);
-        let colour = &self.planes[2 * position * rows * row_len..];
-        Planes { colour, clear: &colour[rows * row_len..], row_len, rows }
-    }
-}
-
-/// The sky from the ground to the stars, in a few sub-pixel positions.
-pub struct Backdrop(Vec<Vec<u8>>);
-
-impl Backdrop {
-    const PHASES: i32 = 4;
-
-    pub fn new(lens: &Lens) -> Self {
-        static SKY: OnceLock<Pixmap> = OnceLock::new();
-        let (sky, mut strips) = (SKY.get_or_init(art::sky), Vec::new());
-        for_each_phase(sky, lens.across.coarse(1), lens.down.coarse(Self::PHASES), |cells| {
-            // The end rows are only partly covered, and the sky is opaque.
-            let opaque = |&cell: &[f32; 4]| {
-                channels(lens.colour, cell).map(move |value| byte(value * 255.0 / cell[3]))
+    pub fn prefetch(&self) {
+        #[cfg(target_arch = "x86_64")]
+        for line in 0..6 {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            // SAFETY: a prefetch reads nothing and cannot fault, and every x86-64 has SSE.
+            unsafe {
+                _mm_prefetch::<_MM_HINT_T0>(self.bytes.as_ptr().wrapping_add(64 * line).cast())
             };
-            strips.push(cells.iter().flat_map(opaque).collect());
-        });
-        Self(strips)
-    }
-
-    /// Fills a frame with the sky at an altitude.
-    #[inline(always)]
-    pub fn fill(&self, lens: &Lens, altitude_px: i64, frame: &mut [u8]) {
-        let (row, phase) = lens.down.coarse(Self::PHASES).place(-art::sky_row(altitude_px));
-        frame.copy_from_slice(&self.0[phase][-row as usize * lens.line()..][..frame.len()]);
-    }
-}
-
-type Slot = OnceLock<Sprite>;
-
-/// Every sprite of one camera.
-pub struct Sprites {
-    /// By cloud width.
-    clouds: Vec<OnceLock<Box<[Slot; CLOUD_LOOKS]>>>,
-    tiles: [Slot; 2],
-    chicks: [Slot; 8],
-    glyphs: [Slot; art::GLYPHS],
-}
-
-impl Sprites {
-    pub fn new() -> Self {
-        Self {
-            clouds: (0..=WIDEST_CLOUD_PX).map(|_| OnceLock::new()).collect(),
-            tiles: Default::default(),
-            chicks: Default::default(),
-            glyphs: Default::default(),
         }
     }
 
     #[inline(always)]
-    pub fn prop(&self, lens: &Lens, scene: &Scene, look: Look, x: i32) -> &Sprite {
-        let width = scene.cloud_width_px;
-        let clouds = self.clouds[width as usize].get_or_init(Box::default);
-        // Offset by `x`, so that storms do not flash in step.
-        let flash = (scene.clock / FLICKER_TICKS + x as u32) as usize % art::STORM_FRAMES;
-        let stage = |age: u32| age as usize * art::REMNANT_FRAMES / REMNANT_TICKS as usize;
-        let slot = match look {
-            Look::Cloud(kind) => &clouds[kind as usize + usize::from(kind == Kind::Storm) * flash],
-            Look::Remnant(kind, age) => {
-                &clouds[2 + art::STORM_FRAMES + 2 * stage(age) + usize::from(kind == Kind::Storm)]
-            }
-            Look::Solid => &self.tiles[0],
-            Look::Goal => &self.tiles[1],
-        };
-        slot.get_or_init(|| {
-            let picture = match look {
-                Look::Cloud(Kind::White) => art::white_cloud(width),
-                Look::Cloud(Kind::Gray) => art::gray_cloud(width),
-                Look::Cloud(Kind::Storm) => art::storm(width, flash),
-                Look::Remnant(kind, age) => art::remnant(width, kind, stage(age)),
-                Look::Solid => art::solid(),
-                Look::Goal => art::goal(),
-            };
-            Sprite::new(picture, lens)
-        })
+    pub fn planes(&self) -> Planes<'_> {
+        let (row_len, rows) = (usize::from(self.row_len), usize::from(self.rows));
+        Planes { colour: &self.bytes, transparency: &self.bytes[rows * row_len..], row_len, rows }
     }
+}
 
-    #[inline(always)]
-    pub fn chick(&self, lens: &Lens, posture: Posture, faces_left: bool) -> &Sprite {
-        self.chicks[2 * posture as usize + usize::from(faces_left)]
-            .get_or_init(|| Sprite::new(art::chick(posture, faces_left), lens))
+impl Weigh for Sprite {
+    fn heap_bytes(&self) -> usize {
+        self.bytes.len()
     }
+}
 
-    /// A digit, or for 10 the letter m.
-    pub fn glyph(&self, lens: &Lens, glyph: usize) -> &Sprite {
-        self.glyphs[glyph].get_or_init(|| Sprite::new(art::glyph(glyph), lens))
+fn cells<const N: usize>(lens: &Lens, art: Art, phase: Phase) -> Cells<N> {
+    PICTURES
+        .open()
+        .get(art.id() << FAMILY_SHIFT, || Picture::new::<N>(&art.draw()))
+        .resample(lens, phase)
+}
+
+/// Writes each cell in a camera's colour. `adjust` is given each channel and the cell's alpha.
+fn write_colours(
+    colour: Colour,
+    cells: &[[f32; 4]],
+    bytes: &mut [u8],
+    adjust: impl Fn(f32, f32) -> f32,
+) {
+    match colour {
+        Colour::Rgb => {
+            write(cells, bytes, |&[rgb @ .., alpha]| rgb.map(|value| byte(adjust(value, alpha))))
+        }
+        Colour::Gray => write(cells, bytes, |&[rgb @ .., alpha]| [byte(adjust(luma(rgb), alpha))]),
+    }
+}
+
+fn write<const N: usize>(
+    cells: &[[f32; 4]],
+    bytes: &mut [u8],
+    pixel: impl Fn(&[f32; 4]) -> [u8; N],
+) {
+    for (bytes, cell) in bytes.as_chunks_mut().0.iter_mut().zip(cells) {
+        *bytes = pixel(cell);
     }
 }

@@ -5,12 +5,6 @@ use tiny_skia::{
     Pixmap, Point, Rect, SpreadMode, Stroke, Transform,
 };
 
-/// A picture, and the way from its thing's centre and top to its own left and top.
-pub struct Picture {
-    pub pixmap: Pixmap,
-    pub offset: (i32, i32),
-}
-
 /// Red, green and blue.
 pub type Rgb = [u8; 3];
 
@@ -51,9 +45,8 @@ impl Brush {
         Self { pixmap, transform: Transform::identity() }
     }
 
-    /// The picture, centred on its thing and level with its top.
-    pub fn finish(self) -> Picture {
-        Picture { offset: (-(self.pixmap.width() as i32) / 2, 0), pixmap: self.pixmap }
+    pub fn finish(self) -> Pixmap {
+        self.pixmap
     }
 
     fn fill(&mut self, path: Option<Path>, paint: &Paint) {
@@ -75,6 +68,10 @@ impl Brush {
 
     pub fn disc(&mut self, centre: (f32, f32), radius: f32, paint: &Paint) {
         self.oval(centre, (radius, radius), paint);
+    }
+
+    pub fn ring(&mut self, (x, y): (f32, f32), radius: f32, width: f32, paint: &Paint) {
+        self.stroke(PathBuilder::from_circle(x, y, radius), width, paint);
     }
 
     pub fn block(&mut self, (left, top): (f32, f32), (width, height): (f32, f32), paint: &Paint) {

@@ -1,8 +1,8 @@
 //! The chick, in its 32 px box, with its feet on the bottom edge.
 
-use tiny_skia::Transform;
+use tiny_skia::{Pixmap, Transform};
 
-use super::brush::{Brush, Picture, Rgb, faded, flat, gradient};
+use super::brush::{Brush, Rgb, faded, flat, gradient};
 use crate::game::motion::CHICK_SIZE_PX;
 use crate::render::Posture;
 
@@ -10,7 +10,7 @@ const OUTLINE: Rgb = [150, 96, 10];
 const ORANGE: Rgb = [250, 130, 30];
 const INK: Rgb = [40, 28, 24];
 
-pub fn chick(posture: Posture, faces_left: bool) -> Picture {
+pub fn chick(posture: Posture, faces_left: bool) -> Pixmap {
     let mut brush = Brush::new(CHICK_SIZE_PX, CHICK_SIZE_PX);
     if faces_left {
         brush.transform = Transform::from_row(-1.0, 0.0, 0.0, 1.0, CHICK_SIZE_PX as f32, 0.0);

@@ -1,11 +1,12 @@
 //! The digits and the letter m, as rounded strokes.
 
-use tiny_skia::{Path, PathBuilder, Transform};
+use tiny_skia::{Path, PathBuilder, Pixmap, Transform};
 
-use super::brush::{Brush, Picture, flat};
+use super::brush::{Brush, flat};
 
-pub const GLYPHS: usize = 11;
-pub const METRES_GLYPH: usize = 10;
+const GLYPHS: usize = 11;
+pub const METRES_GLYPH: u8 = 10;
+pub const WIDTH_PX: i32 = 24;
 pub const GLYPH_ADVANCE_PX: usize = 16;
 
 /// Points on a 10 × 18 grid. A stroke starts at its first point; each later pair of points is a
@@ -92,8 +93,8 @@ fn outline(glyph: usize) -> Option<Path> {
     path.finish()
 }
 
-pub fn glyph(glyph: usize) -> Picture {
-    let mut brush = Brush::new(24, 26);
+pub fn glyph(glyph: usize) -> Pixmap {
+    let mut brush = Brush::new(WIDTH_PX, 26);
     brush.transform = Transform::from_translate(4.0, 4.0);
     brush.stroke(outline(glyph), 6.0, &flat([28, 44, 104]));
     brush.stroke(outline(glyph), 3.0, &flat([255; 3]));

@@ -1,9 +1,11 @@
 //! The tiles of a map that are not clouds.
 
-use super::brush::{Brush, Picture, faded, flat, gradient};
+use tiny_skia::Pixmap;
+
+use super::brush::{Brush, faded, flat, gradient};
 use crate::game::tiles::TILE_PX;
 
-pub fn solid() -> Picture {
+pub fn solid() -> Pixmap {
     let (mut brush, side) = (Brush::new(TILE_PX, TILE_PX), TILE_PX as f32);
     brush.block((0.0, 0.0), (side, side), &flat([104, 66, 46]));
     for (left, top, width) in [(1.0, 1.0, 38.0), (0.0, 21.0, 19.0), (21.0, 21.0, 19.0)] {
@@ -14,7 +16,7 @@ pub fn solid() -> Picture {
     brush.finish()
 }
 
-pub fn goal() -> Picture {
+pub fn goal() -> Pixmap {
     let mut brush = Brush::new(TILE_PX, TILE_PX);
     brush.disc((20.0, 20.0), 20.0, &faded([255, 240, 170], 0.3));
     let half = [(0.0, 4.0), (4.9, 14.2), (16.0, 15.8), (7.9, 23.6), (9.9, 34.7), (0.0, 29.4)];
