@@ -69,3 +69,13 @@ def play_alone(env, level, act, seed=0):
         observation, _, _, _, info = env.step(act(observation))
         steps += 1
     return info["level"], info["height"], steps, info["outcome"]
+
+
+def shipped_network():
+    """The built-in `ppo`, which plays well."""
+    return cloudhop.Mlp.load(Path(cloudhop.__file__).parent / "policies" / "ppo.safetensors")
+
+
+def softmax(logits):
+    weights = np.exp(logits - logits.max(-1, keepdims=True))
+    return weights / weights.sum(-1, keepdims=True)

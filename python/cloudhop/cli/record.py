@@ -16,9 +16,10 @@ from cloudhop.cli.arguments import Env, FrameStack, Keywords, Maps, Sample, Seed
 from cloudhop.enums import Outcome
 from cloudhop.envs.base import TICKS_PER_SECOND
 from cloudhop.envs.registry import definition_of
-from cloudhop.evaluation.play import Episodes, for_solver, seeded_torch
+from cloudhop.evaluation.play import Evaluator
 from cloudhop.evaluation.table import printable
-from cloudhop.policies.agent import Agent, Options, blamed_on
+from cloudhop.policies.agent import Agent
+from cloudhop.policies.description import Options
 from cloudhop.policies.source import Source
 from cloudhop.studies.video import Frames, check_suffix, write_video
 
@@ -63,41 +64,43 @@ def record(
     if definition.game.step_limit is None:
         raise ValueError("with no time limit, give --seconds: a good policy never dies")
     if source.built_in == "solver":
-        definition = for_solver(definition)
+        definition = definition.changed(repeat_action_probability=0.0, obs_type="clouds")
     elif source.built_in:
         definition = definition.changed(obs_type="clouds")
     levels = _checks.integers("level", [level]).view(np.int64)
     repeats = _checks.integers("repeat", [repeat]).view(np.int64)
     episode = levels, _core.episode_seeds(_checks.integer("seed", seed), levels, repeats)
-    options = Options.checked(not sample, frame_stack, None, arguments.statistics(vec_normalize))
+    options = Options.checked(
+        deterministic=not sample,
+        seed=seed,
+        frame_stack=frame_stack,
+        vec_normalize=arguments.statistics(vec_normalize),
+    )
     rollout = _core.Rollout(definition.game, *episode, 1, 1)
     # The solver plans for the whole episode, however little of it is shown.
-    planned = (
-        for_solver(whole) if source.built_in == "solver" and whole.game.step_limit else definition
-    )
+    planned = whole if source.built_in == "solver" and whole.game.step_limit else definition
     # By default a scheduler's signal would end the process with its partial file still there.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    write_video(output, _frames(rollout, source, planned.game, options, episode), fps)
+    write_video(
+        output,
+        _frames(rollout, Evaluator(planned, options).bind(source), level, int(episode[1][0])),
+        fps,
+    )
     (height,), (steps,), (outcome,) = rollout.columns()
     ending = Outcome(outcome).name.lower()
     print(f"{printable(str(output))}: {height:.1f} m in {steps} steps, ended by {ending}")
 
 
-def _frames(
-    rollout: _core.Rollout, source: Source, game: _core.Game, options: Options, episode: Episodes
-) -> Frames:
-    agent = None if source.built_in == "solver" else Agent(source, game, options)
-    plan = itertools.chain(
-        b"" if agent else game.solve(episode[0].tolist(), 1)[0][1], itertools.repeat(1)
-    )
+def _frames(rollout: _core.Rollout, agent: Agent, level: int, seed: int) -> Frames:
+    plan = agent.definition.game.solve([level], 1)[0][1] if agent.is_solver else b""
+    planned = itertools.chain(plan, itertools.repeat(1))
     observations = rollout.observe()
     yield rollout.render()
-    with seeded_torch(int(episode[1][0])):
+    with agent.playing(seed):
         while True:
-            with blamed_on(source.name):
-                following = rollout.step(
-                    agent.act(observations, rollout) if agent else [next(plan)]
-                )
+            following = rollout.step(
+                [next(planned)] if agent.is_solver else agent.act(observations, rollout)
+            )
             yield rollout.render()
             if following is None:
                 return

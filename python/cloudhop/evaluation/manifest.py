@@ -15,7 +15,7 @@ import numpy as np
 from cloudhop.evaluation.assembly import Entry
 from cloudhop.evaluation.protocol import Protocol
 from cloudhop.maps import DEFAULT_MAP
-from cloudhop.policies.agent import Options
+from cloudhop.policies.description import Options
 from cloudhop.policies.mlp import Mlp
 from cloudhop.policies.normalization import Statistics
 from cloudhop.policies.source import Source
@@ -54,11 +54,22 @@ def entries_of(policies: Any, identify: bool) -> tuple[list[Entry], list[Source]
 
 
 def _run(source: Source, identify: bool) -> dict[str, Any]:
+    """A run is ``live`` if no command can name it."""
+    run: dict[str, Any] = {"source": source.name}
     if source.built_in:
-        return {"source": source.name, "built_in": True}
-    if not source.is_live:
-        return {"source": source.name, "sha256": source.sha256}
-    return {"source": source.name, "live": identify and _identity(source.value)}
+        run["built_in"] = True
+    elif source.is_live:
+        run["live"] = identify and _identity(source.value)
+    else:
+        run["sha256"] = source.sha256
+    if source.loader:
+        run |= {"load": source.loader.name, "load_sha256": source.loader.sha256}
+        if source.loader.is_live:
+            run["live"] = True
+    if identify and (stated := source.stated.settled()):
+        run["options"] = {name: _plain(name, value) for name, value in stated.items()}
+        run["live"] = run.get("live") or True
+    return run
 
 
 def _identity(live: Any) -> str:
@@ -68,18 +79,29 @@ def _identity(live: Any) -> str:
     return uuid.uuid4().hex
 
 
+def _plain(option: str, value: Any) -> Any:
+    if option == "statistics":
+        return _digest(value)
+    if option == "games":
+        # They only decide whether it may play.
+        return True
+    return _identity(value) if option in ("transform", "memory") else value
+
+
+def _digest(statistics: tuple[Statistics, ...] | None) -> str | None:
+    numbers = [np.append([mean, spread], clip) for mean, spread, clip, _ in statistics or ()]
+    return hashlib.sha256(np.concatenate(numbers).tobytes()).hexdigest() if numbers else None
+
+
 def preprocessing(options: Options, vec_normalize: Any) -> dict[str, Any]:
     named = isinstance(vec_normalize, str | os.PathLike)
-    statistics = None
-    if isinstance(options.statistics, Statistics):
-        mean, spread, clip = options.statistics
-        statistics = hashlib.sha256(np.append([mean, spread], clip).tobytes()).hexdigest()
     return {
         "deterministic": options.deterministic,
-        "frame_stack": options.frame_stack,
-        "transform": options.transform and uuid.uuid4().hex,
+        "frame_stack": options.frame_stack or 1,
+        "channels_first": bool(options.channels_first),
+        "transform": None if options.transform is None else _identity(options.transform),
         "vec_normalize": os.fspath(vec_normalize) if named else vec_normalize and "live",
-        "vec_normalize_sha256": statistics,
+        "vec_normalize_sha256": _digest(options.statistics),
     }
 
 

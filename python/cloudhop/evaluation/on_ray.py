@@ -2,45 +2,50 @@
 
 from __future__ import annotations
 
-import dataclasses
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from cloudhop import _core
 from cloudhop._optional import require
-from cloudhop.evaluation.play import Endings, Episodes, Stage
+from cloudhop.evaluation.play import Episodes, Evaluator, Shard
 from cloudhop.evaluation.runner import Runner
-from cloudhop.policies.agent import PolicyError, blamed_on
-from cloudhop.policies.source import Source, parts_of
+from cloudhop.policies.errors import PolicyError, blamed_on
+from cloudhop.policies.source import Source
 
 _RETRIES = 5
 # Enough to keep a large cluster busy without holding every shard's levels at once.
 _TASKS_IN_FLIGHT = 4096
 
-Parcel = tuple[Source, dict[str, bytes]]
+Parcel = tuple[Source, dict[Path, bytes]]
 """A policy with the contents of its files, so that nodes need no shared file system."""
 
 
-def _pack(source: Source) -> Parcel:
-    with blamed_on(source.name):
-        paths = parts_of(source.value) if isinstance(source.value, Path) else []
-        return source, {path.name: path.read_bytes() for path in paths}
+def _pack(source: Source, evaluator: Evaluator) -> Parcel:
+    if source.is_live:
+        # A model's environment, which may be processes, stays here.
+        return replace(source, value=evaluator.describe(source)), {}
+    return source, {part: (source.value.parent / part).read_bytes() for part in source.parts}
 
 
-def _play(version: str, stage: Stage, parcel: Parcel, episodes: Episodes) -> Endings | PolicyError:
+def _play(
+    version: str, evaluator: Evaluator, parcel: Parcel, episodes: Episodes
+) -> Shard | PolicyError:
     if version != _core.VERSION:
         raise RuntimeError(f"a Ray node has cloudhop {_core.VERSION}, and the driver {version}")
     source, contents = parcel
     with tempfile.TemporaryDirectory() as folder:
-        for name, data in contents.items():
-            Path(folder, name).write_bytes(data)
-        if contents:
-            source = dataclasses.replace(source, value=Path(folder, source.value.name))
+        # A loader may read what lies beside its file, so the original serves where it is at hand.
+        if contents and not (source.loader and source.digest() == source.sha256):
+            for part, data in contents.items():
+                Path(folder, part).parent.mkdir(parents=True, exist_ok=True)
+                Path(folder, part).write_bytes(data)
+            source = replace(source, value=Path(folder, source.value.name))
         try:
-            return stage.play(stage.load(source), episodes)
+            return evaluator.play(evaluator.bind(source), episodes)
         except PolicyError as error:
             return error
 
@@ -56,33 +61,35 @@ def _connected(address: str) -> Iterator[Any]:
         yield ray
 
 
-def play_on_ray(runner: Runner, address: str) -> None:
-    if not any(run.missing for run in runner.runs):
+def play_on_ray(runners: Sequence[Runner], address: str) -> None:
+    if not any(run.missing for runner in runners for run in runner.runs):
         return
     with _connected(address) as ray:
         play = ray.remote(num_cpus=1, max_retries=_RETRIES)(_play)
-        stage = ray.put(dataclasses.replace(runner.stage, num_threads=1))
-        flying: dict[Any, tuple[int, int]] = {}
+        flying: dict[Any, tuple[Runner, int, int]] = {}
 
         def gather(down_to: int) -> None:
             while len(flying) > down_to:
                 for task in ray.wait([*flying], timeout=0.2)[0]:
-                    (number, first), outcome = flying.pop(task), ray.get(task)
+                    (runner, number, first), outcome = flying.pop(task), ray.get(task)
                     if isinstance(outcome, PolicyError):
                         runner.fail(number, outcome)
                     elif runner.runs[number].failure is None:
                         runner.finish(number, first, outcome)
 
         try:
-            for number, run in enumerate(runner.runs):
-                try:
-                    parcel = ray.put(_pack(run.source)) if run.missing else None
-                except PolicyError as error:
-                    runner.fail(number, error)
-                for first in [*run.missing]:
-                    task = play.remote(_core.VERSION, stage, parcel, runner.episodes(first))
-                    flying[task] = number, first
-                    gather(_TASKS_IN_FLIGHT)
+            for runner in runners:
+                evaluator = ray.put(replace(runner.evaluator, num_threads=1))
+                for number, run in enumerate(runner.runs):
+                    try:
+                        with blamed_on(run.source.name):
+                            parcel = run.missing and ray.put(_pack(run.source, runner.evaluator))
+                    except PolicyError as error:
+                        runner.fail(number, error)
+                    for first in [*run.missing]:
+                        task = play.remote(_core.VERSION, evaluator, parcel, runner.episodes(first))
+                        flying[task] = runner, number, first
+                        gather(_TASKS_IN_FLIGHT)
             gather(0)
         finally:
             for task in flying:

@@ -2,24 +2,176 @@
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cloudhop import _core
 from cloudhop.envs.definition import Definition
-from cloudhop.policies.agent import Agent, Options, blamed_on
+from cloudhop.evaluation.protocol import Protocol
+from cloudhop.policies import generators
+from cloudhop.policies.agent import Agent, bind
+from cloudhop.policies.conduct import Conduct
+from cloudhop.policies.description import Options, Policy, Rows
+from cloudhop.policies.errors import blamed_on
 from cloudhop.policies.source import Source
 
 ENDING = np.dtype([("height", "<f8"), ("steps", "<i8"), ("outcome", "i1")])
 Endings = NDArray[np.void]
-Episodes = tuple[NDArray[np.int64], NDArray[np.uint64]]
-"""Levels, and a seed for each."""
+
+_STEPS_BETWEEN_REPORTS = 16
+
+
+class Episodes(NamedTuple):
+    levels: NDArray[np.int64]
+    repeats: NDArray[np.int64]
+    """For each, how many earlier episodes of the evaluation have its level."""
+    seed: int
+
+    @staticmethod
+    def of(protocol: Protocol, part: Any = slice(None)) -> Episodes:
+        return Episodes(protocol.levels[part], protocol.repeats(part), protocol.seed)
+
+    def seeds(self, seed: int | None = None) -> NDArray[np.uint64]:
+        """One for each episode, under the evaluation's seed or under another."""
+        return _core.episode_seeds(self.seed if seed is None else seed, self.levels, self.repeats)
+
+
+class Shard(NamedTuple):
+    endings: Endings
+    conduct: Conduct
+    actions: NDArray[np.uint8] | None = None
+    """Episode after episode, if they were asked for."""
+    sticks: bool = True
+
+
+class _Reseeded(NamedTuple):
+    """Rows whose sticky actions follow the evaluation's seed, and their sampling a policy's too."""
+
+    rows: Rows
+    word: np.uint64
+
+    def started(self) -> NDArray[np.bool_]:
+        return self.rows.started()
+
+    def noise(self) -> NDArray[np.uint64]:
+        return self.rows.noise() ^ self.word
+
+
+@dataclass(frozen=True)
+class Evaluator:
+    """All that a shard needs besides its policy and episodes."""
+
+    definition: Definition
+    options: Options = field(default_factory=Options)
+    named: frozenset[str] = frozenset()
+    """The keywords with which the call named its game, ``env_id`` among them."""
+    num_envs: int | None = None
+    num_threads: int = 1
+    keep_actions: bool = False
+    stop_after: int | None = None
+    """Ends each episode after this many steps, though policies play as if it went on."""
+
+    def describe(self, source: Source) -> Policy:
+        # Code that is loaded may draw, as torch does for a network's first weights.
+        chance = generators.seeded(self.options.seed or 0) if source.runs_code else nullcontext()
+        with blamed_on(source.name), chance:
+            return source.describe(self.num_threads)
+
+    def bind(self, source: Source) -> Agent:
+        return bind(source.name, self.describe(source), self.definition, self.options, self.named)
+
+    def played(self, *, sticks: bool = True) -> Definition:
+        """The game in which actions are played."""
+        changes: dict[str, Any] = {} if sticks else {"repeat_action_probability": 0.0}
+        if self.stop_after is not None:
+            limit = self.definition.game.step_limit or self.stop_after
+            changes["max_episode_steps"] = min(self.stop_after, limit)
+        return self.definition.changed(**changes) if changes else self.definition
+
+    def is_native(self, agent: Agent) -> bool:
+        return agent.native is not None and not self._needs_two_seeds(agent)
+
+    def _needs_two_seeds(self, agent: Agent) -> bool:
+        """A policy's own seed must leave the sticky actions as all other policies have them."""
+        return (
+            agent.seed != self.options.seed
+            and self.definition.game.repeat_action_probability > 0
+            and agent.uses_noise
+        )
+
+    def _seeds(self, agent: Agent, episodes: Episodes) -> NDArray[np.uint64]:
+        sticks = self.definition.game.repeat_action_probability > 0
+        return episodes.seeds(None if sticks else agent.seed)
+
+    def play_native(self, agents: Sequence[Agent], episodes: Episodes) -> list[Shard]:
+        """The agents must agree in their seed, and in whether they sample."""
+        players = [agent.native for agent in agents if agent.native is not None]
+        first = agents[0]
+        columns = _core.play(
+            self.played().game,
+            players,
+            episodes.levels,
+            self._seeds(first, episodes),
+            not first.samples,
+            self.num_threads,
+        )
+        endings = _endings(columns).reshape(len(agents), -1)
+        return [Shard(row, agent.conduct) for row, agent in zip(endings, agents, strict=True)]
+
+    def play(
+        self, agent: Agent, episodes: Episodes, ended: Callable[[int], None] = lambda _: None
+    ) -> Shard:
+        """Tells `ended` now and then how many episodes are over."""
+        if agent.is_solver:
+            return self._play_solver(agent, episodes)
+        if self.is_native(agent):
+            return self.play_native([agent], episodes)[0]
+        definition = self.played()
+        game = (definition.changed(obs_type="clouds") if agent.built_in else definition).game
+        count = self.rows(agent, len(episodes.levels))
+        seeds = self._seeds(agent, episodes)
+        rollout = _core.Rollout(game, episodes.levels, seeds, count, self.num_threads)
+        own_seed = int(episodes.seeds(agent.seed)[0])
+        rows: Rows = rollout
+        if self._needs_two_seeds(agent):
+            rows = _Reseeded(rollout, np.uint64(_core.hash(agent.seed or 0, 0)))
+        observations: NDArray[Any] | None = rollout.observe()
+        with agent.playing(own_seed):
+            while observations is not None:
+                for _ in range(_STEPS_BETWEEN_REPORTS):
+                    observations = rollout.step(agent.act(observations, rows))
+                    if observations is None:
+                        break
+                ended(rollout.ended)
+        return Shard(_endings(rollout.columns()), agent.conduct)
+
+    def rows(self, agent: Agent, episodes: int) -> int:
+        """Each row plays several episodes, since rows with none left idle until the end."""
+        most = 256 if self.definition.game.has_pixels else 1024
+        return min(self.num_envs or min(max(episodes // 8, 128), most), episodes)
+
+    def _play_solver(self, agent: Agent, episodes: Episodes) -> Shard:
+        """Replays each level's solution in the game itself."""
+        plain = {"repeat_action_probability": 0.0, "obs_type": "clouds"}
+        levels, rows = np.unique(episodes.levels, return_inverse=True)
+        with blamed_on(agent.name):
+            solutions = self.definition.changed(**plain).game.solve(
+                levels.tolist(), self.num_threads
+            )
+        plans = [actions for _, actions, _ in solutions]
+        script = np.ones((len(plans), max(map(len, plans)) + 1), np.uint8)
+        for row, plan in zip(script, plans, strict=True):
+            row[: len(plan)] = np.frombuffer(plan, np.uint8)
+        game = self.played().changed(**plain).game
+        rollout, step = _core.Rollout(game, episodes.levels, episodes.seeds(), len(rows), 1), 0
+        while rollout.step(script[rows, step]) is not None:
+            step = min(step + 1, script.shape[1] - 1)
+        return Shard(_endings(rollout.columns()), agent.conduct, sticks=False)
 
 
 def _endings(columns: Sequence[NDArray[Any]]) -> Endings:
@@ -28,85 +180,8 @@ def _endings(columns: Sequence[NDArray[Any]]) -> Endings:
     return endings
 
 
-@dataclass(frozen=True)
-class Stage:
-    """All that a shard needs besides its policy and episodes."""
-
-    definition: Definition
-    options: Options
-    num_envs: int | None = None
-    num_threads: int = 1
-
-    def load(self, source: Source) -> Agent | None:
-        """None for the solver, which is no agent."""
-        if source.built_in == "solver":
-            return None
-        return Agent(source, self.definition.game, self.options)
-
-    def play_native(self, agents: Sequence[Agent], episodes: Episodes) -> Endings:
-        """One row of endings an agent."""
-        players = [agent.native for agent in agents if agent.native is not None]
-        game, deterministic = self.definition.game, self.options.deterministic
-        columns = _core.play(game, players, *episodes, deterministic, self.num_threads)
-        return _endings(columns).reshape(len(agents), -1)
-
-    def play(
-        self, agent: Agent | None, episodes: Episodes, ended: Callable[[int], None] = lambda _: None
-    ) -> Endings:
-        """Tells `ended` now and then how many episodes are over."""
-        if agent is None:
-            return self._play_solver(episodes)
-        if agent.native is not None:
-            return self.play_native([agent], episodes).ravel()
-        game = self.definition.game
-        rollout = _core.Rollout(game, *episodes, self._rows(len(episodes[0])), self.num_threads)
-        observations: NDArray[Any] | None = rollout.observe()
-        agent.forget()
-        with blamed_on(agent.name), seeded_torch(int(episodes[1][0])):
-            while observations is not None:
-                for _ in range(16):
-                    observations = rollout.step(agent.act(observations, rollout))
-                    if observations is None:
-                        break
-                ended(rollout.ended)
-        return _endings(rollout.columns())
-
-    def _rows(self, episodes: int) -> int:
-        """Each row plays several episodes, since rows with none left idle until the end."""
-        return self.num_envs or min(
-            max(episodes // 8, 128), 256 if self.definition.game.has_pixels else 1024
-        )
-
-    def _play_solver(self, episodes: Episodes) -> Endings:
-        """Replays each level's solution in the game itself."""
-        game = for_solver(self.definition).game
-        levels, rows = np.unique(episodes[0], return_inverse=True)
-        with blamed_on("solver"):
-            plans = [actions for _, actions, _ in game.solve(levels.tolist(), self.num_threads)]
-        script = np.ones((len(plans), max(map(len, plans)) + 1), np.uint8)
-        for row, plan in zip(script, plans, strict=True):
-            row[: len(plan)] = np.frombuffer(plan, np.uint8)
-        rollout, step = _core.Rollout(game, *episodes, len(rows), 1), 0
-        while rollout.step(script[rows, step]) is not None:
-            step = min(step + 1, script.shape[1] - 1)
-        return _endings(rollout.columns())
-
-
-def for_solver(definition: Definition) -> Definition:
-    """The game that the solver's plans are replayed in: no action sticks, and nothing is drawn."""
-    return definition.changed(repeat_action_probability=0.0, obs_type="clouds")
-
-
-@contextmanager
-def seeded_torch(seed: int) -> Iterator[None]:
-    """Makes a PyTorch model's sampling repeatable, and leaves the caller's generator as it was."""
-    torch = sys.modules.get("torch")
-    if torch is None:
-        yield
-        return
-    gpus = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)
-    with torch.random.fork_rng(devices=gpus):
-        torch.default_generator.manual_seed(seed)
-        for gpu in gpus:
-            torch.cuda.default_generators[gpu].manual_seed(seed)
-        yield
+def play_built_in(name: str, protocol: Protocol) -> Endings:
+    """All episodes of an evaluation, on all cores."""
+    options = Options(seed=protocol.seed)
+    evaluator = Evaluator(protocol.definition, options, num_threads=_core.usable_cores())
+    return evaluator.play(evaluator.bind(Source.of(name)), Episodes.of(protocol)).endings

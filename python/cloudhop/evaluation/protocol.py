@@ -65,6 +65,9 @@ class Protocol:
     def repeat(self, episode: int) -> int:
         return 0 if self._repeats is None else int(self._repeats[episode])
 
+    def repeats(self, part: slice) -> NDArray[np.int64]:
+        return np.zeros_like(self.levels[part]) if self._repeats is None else self._repeats[part]
+
     def seeds(self, part: slice) -> NDArray[np.uint64]:
         """They depend on the seed, the level and its repeat alone, so no split changes them."""
         levels = self.levels[part]

@@ -9,16 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cloudhop import _core
 from cloudhop._optional import require
 from cloudhop.enums import Outcome
 from cloudhop.evaluation import statistics
-from cloudhop.evaluation.play import Endings, Stage
+from cloudhop.evaluation.play import Endings, play_built_in
 from cloudhop.evaluation.protocol import Protocol
 from cloudhop.evaluation.statistics import Floats, Interval
 from cloudhop.evaluation.table import Table, Tabulated, summary
-from cloudhop.policies.agent import Options
-from cloudhop.policies.source import Source
 
 # A table shows the score relative to the expert unasked only while that takes about a second.
 _CHEAP_EXPERT_TICKS = 20_000_000
@@ -57,12 +54,7 @@ class Yardstick:
     @property
     def height(self) -> float:
         if self._height is None:
-            protocol = self._protocol
-            stage = Stage(protocol.definition, Options(), num_threads=_core.usable_cores())
-            episodes = protocol.levels, protocol.seeds(slice(None))
-            self._height = float(
-                stage.play(stage.load(Source.of("expert")), episodes)["height"].mean()
-            )
+            self._height = float(play_built_in("expert", self._protocol)["height"].mean())
         return self._height
 
 

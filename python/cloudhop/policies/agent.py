@@ -1,202 +1,206 @@
-"""A loaded policy with its preprocessing, ready to play one kind of game."""
+"""Binds a policy to a game, which gives an agent: something that is ready to act in it."""
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Protocol
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cloudhop import _checks, _core
-from cloudhop.policies import normalization, torch_layers
-from cloudhop.policies.mlp import Mlp
-from cloudhop.policies.normalization import Statistics
-from cloudhop.policies.onnx import OnnxModel
-from cloudhop.policies.source import Source
+from cloudhop import _core
+from cloudhop.envs.definition import Definition
+from cloudhop.policies import games, generators
+from cloudhop.policies.adapters.native import NativeNetwork, NativePlayer, Solver, built_in
+from cloudhop.policies.choosing import Chooser, are_probabilities
+from cloudhop.policies.conduct import Conduct
+from cloudhop.policies.description import Options, Policy, Rows
+from cloudhop.policies.errors import blamed_on
+from cloudhop.policies.modules import importing_from
+from cloudhop.policies.preprocessing import Preprocessing
 
-_PPO = Path(__file__).with_name("ppo.safetensors")
-
-
-class PolicyError(ValueError):
-    """A policy could not be loaded, or gave something other than valid actions."""
-
-
-@contextmanager
-def blamed_on(name: str) -> Iterator[None]:
-    try:
-        yield
-    except (PolicyError, MemoryError):
-        raise
-    except Exception as error:
-        kind = "" if type(error) is ValueError else f"{type(error).__name__}: "
-        raise PolicyError(f"policy {name!r}: {kind}{error}") from error
+_TRIAL_STEPS = 48
+_DECIDED = ("greedy", "expert", "solver")
 
 
-@dataclass(frozen=True)
-class Options:
-    """How observations reach a policy, and how its actions are chosen."""
+def bind(
+    name: str, policy: Policy, definition: Definition, call: Options, named: frozenset[str]
+) -> Agent:
+    """Settles every option, or refuses a contradiction. `named` is as in `games.check`."""
+    options = policy.stated.over(policy.shown).over(call)
+    is_built_in = isinstance(policy.network, str)
+    with blamed_on(name):
+        for own in options.games or ():
+            games.check(own, definition, named, is_built_in)
+        if is_built_in:
+            # They read the plain observation.
+            options = Options(deterministic=options.deterministic, seed=options.seed)
+        _check_nothing_is_lost(policy, options)
+        return Agent(name, policy, definition, options)
 
-    deterministic: bool = True
-    frame_stack: int = 1
-    transform: Callable[[NDArray[Any]], Any] | None = None
-    statistics: Statistics | bool | None = None
 
-    @staticmethod
-    def checked(
-        deterministic: Any, frame_stack: Any, transform: Any, vec_normalize: Any
-    ) -> Options:
-        if transform is not None and not callable(transform):
-            raise TypeError(f"transform must be a function, not {transform!r}")
-        return Options(
-            _checks.flag("deterministic", deterministic),
-            _checks.integer("frame_stack", frame_stack, 1, 1024),
-            transform,
-            normalization.frozen(vec_normalize),
+def _check_nothing_is_lost(policy: Policy, options: Options) -> None:
+    if policy.lost_statistics and options.statistics is None:
+        raise ValueError(
+            f"{policy.lost_statistics} vec_normalize (--vec-normalize) the statistics, or False if "
+            "there were none"
+        )
+    if policy.unknown_wrapper and options.transform is None:
+        raise ValueError(
+            f"it was trained under {policy.unknown_wrapper}, which may change observations: give "
+            "cloudhop.policy(model, transform=...) a function that does the same to a batch"
+        )
+    if policy.normalizes_each_env and options.transform and policy.stated.statistics is None:
+        raise ValueError(
+            "it has both a NormalizeObservation and a transform: give cloudhop.policy(model, "
+            "vec_normalize=...) that wrapper to apply it after the transform, or False if the "
+            "transform normalises"
         )
 
 
-class Rows(Protocol):
-    """What a policy may ask about the rows that it acts for."""
+class _SomeRows(NamedTuple):
+    rows: Rows
+    indices: NDArray[np.intp]
 
-    def started(self) -> NDArray[np.bool_]: ...
-    def noise(self) -> NDArray[np.uint64]: ...
+    def started(self) -> NDArray[np.bool_]:
+        return self.rows.started()[self.indices]
+
+    def noise(self) -> NDArray[np.uint64]:
+        return self.rows.noise()[self.indices]
 
 
 class Agent:
-    """Built-in policies read the plain observation, so they ignore all preprocessing."""
+    def __init__(self, name: str, policy: Policy, definition: Definition, options: Options) -> None:
+        game, network = definition.game, policy.network
+        self.name, self.definition, self.seed = name, definition, options.seed
+        self.deterministic = options.deterministic is not False
+        self.built_in = network if isinstance(network, str) else None
+        self.network = built_in(network, game) if isinstance(network, str) else network
+        self._options, self._folder = options, policy.folder
+        self._preprocessing = Preprocessing(options, self.network.input_shape)
+        self._chooser = Chooser(game.action_count, self.deterministic, self.network.exploration)
+        self._chooser.returns = options.returns or self.network.returns
+        self._seed_without_torch: int | None = None
+        if isinstance(self.network, NativeNetwork):
+            self._check_sizes(self.network.mlp.sizes)
+        if options.transform is None and not self.built_in:
+            self._preprocessing.plan(tuple(game.observation_shape))
 
-    def __init__(self, source: Source, game: _core.Game, options: Options) -> None:
-        self.name, self._game = source.name, game
-        self.is_built_in = source.built_in is not None
-        self.options = Options(options.deterministic) if self.is_built_in else options
-        with blamed_on(self.name):
-            model = _built_in(source.name, game) if self.is_built_in else source.load()
-            self._statistics = normalization.statistics_of(model, self.options.statistics)
-            self._model = _as_mlp(model) or model
-            if isinstance(self._model, Mlp) and self._model.sizes[-1] != game.action_count:
-                raise ValueError(
-                    f"it has {self._model.sizes[-1]} outputs for {game.action_count} actions"
-                )
-            if not (
-                isinstance(model, _core.Player | OnnxModel)
-                or callable(model)
-                or hasattr(model, "predict")
-            ):
-                raise ValueError(f"it is a {type(model).__name__}, not a function or a model")
-            if self.native is not None and isinstance(self._model, Mlp) and not game.has_pixels:
-                _check_shape(self._model.sizes[:1], tuple(game.observation_shape))
-        self.forget()
+    def _check_sizes(self, sizes: tuple[int, ...]) -> None:
+        game = self.definition.game
+        if sizes[-1] != game.action_count:
+            raise ValueError(f"it has {sizes[-1]} outputs for {game.action_count} actions")
+        if self.native is not None and not self.built_in:
+            Preprocessing(Options(), sizes[:1]).plan(tuple(game.observation_shape))
 
     @property
     def native(self) -> _core.Player | _core.Mlp | None:
         """The policy, if it can play with no Python between steps."""
-        if isinstance(self._model, _core.Player):
-            return self._model
-        options = self.options
-        plain = options.frame_stack == 1 and options.transform is None and not self._statistics
-        if (
-            isinstance(self._model, Mlp)
-            and plain
-            and (self.is_built_in or not self._game.has_pixels)
-        ):
-            return self._model._network
-        return None
-
-    @property
-    def remembers(self) -> bool:
-        return self._state is not None or self.options.frame_stack > 1
-
-    def forget(self) -> None:
-        self._state: Any = None
-        self._stack: NDArray[Any] | None = None
-
-    def act(self, observations: NDArray[Any], rows: Rows) -> Any:
-        model, inputs = self._model, self._prepare(observations, rows)
-        if isinstance(model, _core.Player):
-            return model.act(inputs, rows.noise())
-        if isinstance(model, Mlp):
-            return self._choose(model.logits(inputs.reshape(len(inputs), -1)), len(inputs), rows)
-        if isinstance(model, OnnxModel):
-            _check_shape(model.input_shape, inputs.shape[1:])
-            output = model.run(inputs)
-            if output.dtype.kind == "f":
-                return self._choose(output, len(inputs), rows)
-            if not self.options.deterministic:
-                raise ValueError("it gives actions and not logits, so it cannot be sampled")
-            return output
-        if hasattr(model, "predict"):
-            actions, self._state = model.predict(
-                inputs,
-                state=self._state,
-                episode_start=rows.started(),
-                deterministic=self.options.deterministic,
-            )
-            return actions
-        return model(inputs)
-
-    def _choose(self, logits: NDArray[Any], count: int, rows: Rows) -> NDArray[np.int64]:
-        if logits.shape != (wanted := (count, self._game.action_count)):
-            raise ValueError(f"its logits must have shape {wanted}, not {logits.shape}")
-        noise = None if self.options.deterministic else rows.noise()
-        return _core.choose(logits.astype(np.float32, copy=False), noise)
-
-    def _prepare(self, inputs: NDArray[Any], rows: Rows) -> NDArray[Any]:
-        """In the order of training: a wrapper on each env, then those on the vector env."""
-        if self.options.transform is not None:
-            inputs = self.options.transform(inputs)
-        statistics = self._statistics
-        if statistics and statistics.mean.shape == inputs.shape[1:]:
-            inputs, statistics = statistics.apply(inputs), None
-        if self.options.frame_stack > 1:
-            inputs = self._stacked(inputs, rows.started())
-        if statistics:
-            _check_shape(statistics.mean.shape, inputs.shape[1:])
-            inputs = statistics.apply(inputs)
-        return inputs
-
-    def _stacked(self, newest: NDArray[Any], started: NDArray[np.bool_]) -> NDArray[Any]:
-        """Oldest first along the last axis, with zeros before an episode's start."""
-        width = newest.shape[-1]
-        if self._stack is None:
-            shape = (*newest.shape[:-1], width * self.options.frame_stack)
-            self._stack = np.zeros(shape, newest.dtype)
-        self._stack = np.concatenate([self._stack[..., width:], newest], axis=-1)
-        self._stack[started, ..., :-width] = 0
-        # A copy, in case the policy changes its input.
-        return self._stack.copy()
-
-
-def _check_shape(wanted: tuple[int | None, ...], given: tuple[int, ...]) -> None:
-    if len(wanted) != len(given) or any(
-        a not in (None, b) for a, b in zip(wanted, given, strict=True)
-    ):
-        raise ValueError(
-            f"its input has shape {wanted}, but it is given {given}: see frame_stack and obs_type"
+        network = self.network
+        if isinstance(network, NativePlayer):
+            return network.player
+        needs_python = (
+            self._preprocessing.changes_values
+            or self._chooser.explores
+            or self._chooser.returns != "logits"
+            or (self.definition.game.has_pixels and not self.built_in)
+        )
+        return (
+            network.mlp._network
+            if isinstance(network, NativeNetwork) and not needs_python
+            else None
         )
 
+    @property
+    def samples(self) -> bool:
+        return self._chooser.samples
 
-def _built_in(name: str, game: _core.Game) -> _core.Player | Mlp:
-    if name == "solver":
-        raise ValueError("it plans a whole level and cannot act on observations: call solve()")
-    if name != "ppo":
-        return _core.Player(name, game)
-    if game.map_count is not None:
-        raise ValueError("ppo is for the endless game, and cannot play a map")
-    return Mlp.load(_PPO)
+    @property
+    def uses_noise(self) -> bool:
+        return self.built_in == "random" or not (self.deterministic or self.built_in in _DECIDED)
 
+    @property
+    def is_solver(self) -> bool:
+        return isinstance(self.network, Solver)
 
-def _as_mlp(model: Any) -> Mlp | None:
-    """The same network, where it is one that runs faster as an `Mlp`."""
-    torch, sb3 = sys.modules.get("torch"), sys.modules.get("stable_baselines3")
-    if sb3 and type(model) in (sb3.PPO, sb3.A2C) and "predict" not in vars(model):
-        # Any other policy plays through its own `predict`.
-        with suppress(ValueError):
-            return Mlp(*torch_layers.of_sb3_policy(model.policy))
-    if torch and type(model) is torch.nn.Sequential:
-        return Mlp.from_torch(model)
-    return None
+    @property
+    def has_memory(self) -> bool:
+        return self.network.has_memory or self._preprocessing.frame_stack > 1
+
+    @property
+    def conduct(self) -> Conduct:
+        """Whole once it has played."""
+        origins = [statistics.origin for statistics in self._options.statistics or ()]
+        return Conduct(self._chooser.choice, " and ".join(origins) or None)
+
+    def forget(self) -> None:
+        self.network.forget()
+        self._preprocessing.forget()
+
+    @contextmanager
+    def ready(self) -> Iterator[None]:
+        """Surrounds calls of `act`."""
+        with blamed_on(self.name), importing_from(self._folder), self.network.ready():
+            yield
+
+    @contextmanager
+    def playing(self, seed: int) -> Iterator[None]:
+        """Surrounds a shard, which then neither depends on what went before nor leaves a trace."""
+        self.forget()
+        self._seed_without_torch = None if "torch" in sys.modules else seed
+        with generators.seeded(seed), self.ready(), self.network.borrowed():
+            yield
+
+    def act(
+        self, observations: NDArray[Any], rows: Rows, only: NDArray[np.intp] | None = None
+    ) -> NDArray[Any]:
+        """The actions of all rows, or `only` of some."""
+        inputs, asked = self._preprocessing(observations, rows), rows
+        if only is not None:
+            inputs, asked = inputs.take(only, axis=0), _SomeRows(rows, only)
+        if self._chooser.returns is None:
+            output = self._first_output(inputs, asked)
+        else:
+            output = self.network(inputs, asked, self.deterministic)
+        return self._chooser(output, len(inputs), asked)
+
+    def _first_output(self, inputs: NDArray[Any], rows: Rows) -> Any:
+        """Settles, once for all, whether the network returns actions, logits or probabilities."""
+        output, chooser = self.network(inputs.copy(), rows, self.deterministic), self._chooser
+        if self._seed_without_torch is not None and "torch" in sys.modules:
+            # The policy has only now imported it.
+            generators.reseed(self._seed_without_torch)
+            self.network.forget()
+            output = self.network(inputs.copy(), rows, self.deterministic)
+        if output.ndim != 2 or output.shape[1] == 1:
+            chooser.returns = "actions"
+        elif self.network.returns or not chooser.samples:
+            # The highest score is the same action whichever they are.
+            chooser.returns = self.network.returns or "logits"
+        else:
+            chooser.is_inferred = self._always_gives_probabilities(len(inputs))
+            chooser.returns = "probabilities" if chooser.is_inferred else "logits"
+            self.network.forget()
+            output = self.network(inputs, rows, self.deterministic)
+        return output
+
+    def _always_gives_probabilities(self, count: int) -> bool:
+        """Tried on random play of one fixed level, so that no batch or shard changes the answer."""
+        game = self.definition.game
+        if game.step_limit is None:
+            game = self.definition.changed(max_episode_steps=_TRIAL_STEPS).game
+        seeds = np.arange(count, dtype=np.uint64) % np.uint64(16)
+        rollout = _core.Rollout(game, np.zeros(count, np.int64), seeds, count, 1)
+        preprocessing = Preprocessing(self._options, self.network.input_shape)
+        observations: NDArray[Any] | None = rollout.observe()
+        self.network.forget()
+        for _ in range(_TRIAL_STEPS):
+            if observations is None:
+                break
+            scores = self.network(preprocessing(observations, rollout), rollout, self.deterministic)
+            if not are_probabilities(scores):
+                return False
+            observations = rollout.step(rollout.noise() % np.uint64(game.action_count))
+        return True

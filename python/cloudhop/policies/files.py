@@ -1,73 +1,38 @@
-"""Loads policies from files and modules."""
+"""The files of a policy: which they are, and whether they have changed."""
 
-import importlib
-import importlib.util
-import json
-import sys
-import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import reduce
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
-from cloudhop._optional import require
-from cloudhop.policies.mlp import Mlp
-from cloudhop.policies.onnx import OnnxModel
+from cloudhop.policies.adapters import onnx, sb3_zip
 
 DATA_SUFFIXES = (".safetensors", ".onnx")
 CODE_SUFFIXES = (".zip",)
 """Loading one of these runs code that it holds."""
 
 
-def load_file(path: Path) -> Any:
-    suffix = path.suffix.lower()
-    if suffix == ".safetensors":
-        return Mlp.load(path)
-    return OnnxModel(path) if suffix == ".onnx" else _load_sb3(path)
-
-
-def _load_sb3(path: Path) -> Any:
-    with zipfile.ZipFile(path) as archive:
-        saved = json.loads(archive.read("data"))
-    if "_last_lstm_states" in saved or "n_quantiles" in saved:
-        contrib = require("sb3_contrib", "this model", "sb3-contrib")
-        algorithm = contrib.QRDQN if "n_quantiles" in saved else contrib.RecurrentPPO
+def parts_of(path: Path) -> tuple[Path, ...]:
+    """A file with those that it needs, or all files of a folder, relative to its parent."""
+    if path.is_dir():
+        parts = sorted(part for part in path.rglob("*") if part.is_file())
+    elif path.suffix.lower() == ".onnx":
+        parts = [path, *onnx.external_files(path)]
+    elif path.suffix.lower() == ".zip":
+        parts = [path, *sb3_zip.statistics_file(path)]
     else:
-        sb3 = require("stable_baselines3", "a .zip model", "stable-baselines3")
-        algorithm = sb3.DQN if "exploration_rate" in saved else sb3.PPO
-    # Only the policy is wanted: no replay buffer, and no reseeding of the caller's generators.
-    unused = {"buffer_size": 1, "seed": None, "verbose": 0}
-    with path.open("rb") as file:
-        return algorithm.load(file, device="cpu", custom_objects=unused)
+        parts = [path]
+    return tuple(part.relative_to(path.parent) for part in parts)
 
 
-@contextmanager
-def _searching_here() -> Iterator[None]:
-    """A command, unlike ``python -m``, does not have the working folder on its path."""
-    here = str(Path.cwd())
-    sys.path.append(here)
+def digest(paths: Iterable[Path]) -> str | None:
+    """None if a file cannot be read: loading it reports why."""
+    running = hashlib.sha256()
     try:
-        yield
-    finally:
-        sys.path.reverse()
-        sys.path.remove(here)
-        sys.path.reverse()
-
-
-def module_file(module: str) -> Path | None:
-    """Raises if there is no such module."""
-    if module in sys.modules:
-        origin = getattr(sys.modules[module], "__file__", None)
-    else:
-        with _searching_here():
-            spec = importlib.util.find_spec(module)
-        if spec is None:
-            raise ModuleNotFoundError(f"there is no module {module!r}")
-        origin = spec.origin
-    return Path(origin) if origin and Path(origin).is_file() else None
-
-
-def load_attribute(module: str, name: str) -> Any:
-    with _searching_here():
-        return reduce(getattr, name.split("."), importlib.import_module(module))
+        for path in paths:
+            with path.open("rb") as file:
+                hashlib.file_digest(file, lambda: running)
+    except OSError:
+        return None
+    return running.hexdigest()

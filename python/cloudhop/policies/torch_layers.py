@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from cloudhop._optional import require
-from cloudhop.policies.normalization import statistics_of
+from cloudhop.policies import sb3_history
 
 Layers = tuple[list[tuple[Any, Any]], str]
 
 
 def _leaves(module: Any, nn: Any) -> Iterator[Any]:
-    if module._forward_hooks or module._forward_pre_hooks:
+    if module._forward_hooks or module._forward_pre_hooks or "forward" in vars(module):
         raise ValueError(f"{type(module).__name__} has hooks, which an Mlp cannot run")
     if type(module) is nn.Sequential:
         for child in module:
@@ -42,8 +42,13 @@ def of_sequential(sequential: Any) -> Layers:
 
 
 def of_sb3(model: Any) -> Layers:
-    if statistics_of(model, None) is not None:
-        raise ValueError("an Mlp cannot hold VecNormalize's statistics: evaluate the model itself")
+    if hasattr(model, "get_env"):
+        history = sb3_history.of_model(model)
+        if history.shown.statistics or history.lost_statistics:
+            raise ValueError(
+                "an Mlp cannot hold the statistics of VecNormalize or NormalizeObservation, which "
+                "it may need: evaluate the model itself, or give model.policy for the bare network"
+            )
     return of_sb3_policy(getattr(model, "policy", model))
 
 
