@@ -28,6 +28,7 @@ macro_rules! ensure {
     ($condition:expr, $($message:tt)+) => {
         let holds: bool = $condition;
         if !holds {
+            std::hint::cold_path();
             return Err($crate::Error::Invalid(format!($($message)+)).into());
         }
     };
@@ -39,4 +40,19 @@ pub(crate) fn try_with_capacity<T>(count: usize, what: &str) -> Result<Vec<T>> {
     let mut items = Vec::new();
     items.try_reserve_exact(count).map_err(|_| Error::OutOfMemory(what.into()))?;
     Ok(items)
+}
+
+/// Collects items, with an error in place of an abort.
+pub(crate) fn try_collect<T>(
+    items: impl ExactSizeIterator<Item = T>,
+    what: &str,
+) -> Result<Vec<T>> {
+    let mut all = try_with_capacity(items.len(), what)?;
+    all.extend(items);
+    Ok(all)
+}
+
+/// Zeros that take memory only as they are written, or an error in place of an abort.
+pub(crate) fn try_zeros<T: bytemuck::Zeroable>(count: usize, what: &str) -> Result<Vec<T>> {
+    bytemuck::allocation::try_zeroed_vec(count).map_err(|()| Error::OutOfMemory(what.into()))
 }

@@ -1,7 +1,7 @@
 //! A state with a mended checksum is refused, or plays on with observations in their space.
 #![no_main]
 
-use cloudhop::env::{Autoreset, Batch, Config, Settings, StepOutput, Tiles, World};
+use cloudhop::env::{Autoreset, Batch, Config, Observations, Settings, StepOutput, Tiles, World};
 use cloudhop::game::tiles::{Map, TileRules};
 use cloudhop::render::Scene;
 use std::sync::LazyLock;
@@ -12,7 +12,7 @@ static TILES: LazyLock<Config<Tiles>> = LazyLock::new(|| {
 });
 
 fn try_state<W: World>(config: &Config<W>, state: &[u8], mut choices: u32) {
-    let mut batch = Batch::new(config.clone(), 1).unwrap();
+    let mut batch = Batch::new(config.clone(), 1, Autoreset::NextStep).unwrap();
     if batch.load(&[0], &[state], |_| None).is_err() {
         return;
     }
@@ -20,9 +20,14 @@ fn try_state<W: World>(config: &Config<W>, state: &[u8], mut choices: u32) {
     for _ in 0..100 {
         choices = choices.wrapping_mul(747_796_405).wrapping_add(1);
         let action = (choices >> 24) as u8 % config.world.action_count();
-        let output =
-            StepOutput { rewards: &mut [0.0], terminated: &mut [false], truncated: &mut [false] };
-        batch.step(&[action], Autoreset::NextStep, Some(&mut row), output).unwrap();
+        let output = StepOutput {
+            observations: Observations::Floats(&mut row),
+            rewards: &mut [0.0],
+            terminated: &mut [false],
+            truncated: &mut [false],
+            ..StepOutput::default()
+        };
+        batch.step(&[action], output).unwrap();
         assert!(row.iter().all(|value| value.abs() <= 1.0));
         batch.describe(0, &mut Scene::default());
     }

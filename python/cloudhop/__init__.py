@@ -1,13 +1,13 @@
 """Cloud Hop: a chick bounces from cloud to cloud, and the agent steers.
 
-Importing this package registers ``CloudHop-v0``, ``CloudHopHard-v0`` and ``CloudHopTiles-v0``.
+Importing this package registers ``CloudHop-v0`` and its sibling ids with Gymnasium.
 """
 
 from cloudhop import _core
 from cloudhop.enums import Kind, Outcome
 from cloudhop.envs import register as _register
 from cloudhop.evaluation import Comparison, Interval, Result, compare, evaluate, load_results
-from cloudhop.levels import Solution, level, solve
+from cloudhop.levels import Solution, level, level_rules, solve
 from cloudhop.maps import generate_maps
 from cloudhop.policies import Mlp, PolicyError, policy
 
@@ -25,6 +25,7 @@ __all__ = [
     "evaluate",
     "generate_maps",
     "level",
+    "level_rules",
     "load_results",
     "policy",
     "solve",

@@ -1,4 +1,4 @@
-"""Looking into a level without playing it: its clouds, and the best that can be done on it."""
+"""Looking into a level without playing it: its rules, its clouds, and the best that can be done on it."""
 
 from typing import Any, NamedTuple
 
@@ -19,17 +19,24 @@ class Solution(NamedTuple):
     """Whether the goal can be reached within the time limit. None in the endless game."""
 
 
-def level(id: int, up_to: float = 1000.0, **rules: float) -> NDArray[np.void]:
+def level(id: int, up_to: float = 1000.0, **rules: Any) -> NDArray[np.void]:
     """The clouds up to `up_to` metres above the start, in rising order, the start cloud first.
 
     The fields are ``x`` and ``y`` in px, and ``kind``, a `Kind`.
     """
-    for name in rules.keys() & SETTINGS:
+    for name in rules.keys() & SETTINGS.keys() - {"rule_sets"}:
         raise TypeError(f"got an unexpected keyword argument {name!r}: levels do not depend on it")
     x, y, kind = Definition.endless(**rules).game.clouds(id, up_to)
     clouds = np.empty(len(x), [("x", np.int64), ("y", np.int64), ("kind", np.int8)])
     clouds["x"], clouds["y"], clouds["kind"] = x, y, kind
     return clouds
+
+
+def level_rules(id: int, env_id: str | None = None, **keywords: Any) -> dict[str, float]:
+    """The rules that a level has in the game of `env_id` and `keywords`, as keywords themselves."""
+    game = definition_of(env_id, keywords).game
+    rules = game.rules_of(_checks.integer("level", id, high=_core.MAX_LEVEL))
+    return {name: value if name.endswith("_chance") else int(value) for name, value in rules}
 
 
 def solve(level: int | None = None, *, env_id: str | None = None, **keywords: Any) -> Solution:

@@ -2,18 +2,18 @@
 
 use fearless_simd::{Level as SimdLevel, dispatch};
 use rand::TryRng;
-use rustc_hash::FxHashMap;
-use std::collections::hash_map::Entry;
-use std::sync::Arc;
 
 use super::block::{Block, Seeding};
+use super::frame_stack::{FrameStack, Push};
 use super::lanes::{self, LANES};
 use super::levels::check_level;
+use super::observe::Stacks;
+use super::world::BlockState;
 use super::{Config, LevelSource, Workers, World, memory};
-use crate::error::{Error, Result, ensure, try_with_capacity};
+use crate::error::{Error, Result, ensure, try_collect, try_with_capacity};
+use crate::game::Outcome;
 use crate::game::motion::{PX, PX_PER_SECOND, metres};
 use crate::game::random::hash;
-use crate::game::{Outcome, RuleSet};
 
 /// The most games in one batch.
 pub const MAX_GAMES: usize = 1 << 24;
@@ -35,6 +35,20 @@ impl Reset {
     }
 }
 
+/// What becomes of a game whose episode is over.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Autoreset {
+    /// The next step starts its next episode, with no reward, and ignores the action.
+    #[default]
+    NextStep,
+    /// The step that ends an episode also starts the next, and gives that one's first observation.
+    SameStep,
+    /// It waits for a reset, and until then every step is refused.
+    Disabled,
+    /// It waits for a reset, and until then steps leave it as it is: no reward, and its flags up.
+    Freeze,
+}
+
 /// Games, by how their episode stands.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Status {
@@ -46,6 +60,18 @@ pub enum Status {
     Over,
     /// It is not over.
     Playing,
+}
+
+impl Status {
+    #[inline(always)]
+    fn mask<W: World>(self, block: &Block<W>) -> u64 {
+        match self {
+            Self::JustEnded => block.just_ended,
+            Self::JustStarted => block.just_started,
+            Self::Over => block.over,
+            Self::Playing => !block.over & lanes::first(block.len),
+        }
+    }
 }
 
 /// An episode so far, or whole once it is over.
@@ -85,6 +111,11 @@ pub struct Batch<W: World> {
     /// Whether the next step starts from the last game.
     pub(super) backward: bool,
     pub(super) levels: LevelSource,
+    autoreset: Autoreset,
+    /// Only if the view rearranges frames.
+    pub(super) stacks: Option<Stacks>,
+    /// See [`Batch::restarted`].
+    pub(super) restarted: Vec<(usize, EpisodeStats)>,
     /// The threads for large batches. The default is none.
     pub workers: Workers,
     /// The instruction set, which changes no result. The default is the best that the CPU has.
@@ -93,7 +124,7 @@ pub struct Batch<W: World> {
 
 impl<W: World> Batch<W> {
     /// `len` games that draw from the training levels, and wait for a reset.
-    pub fn new(config: Config<W>, len: usize) -> Result<Self> {
+    pub fn new(config: Config<W>, len: usize, autoreset: Autoreset) -> Result<Self> {
         ensure!(
             (1..=MAX_GAMES).contains(&len),
             "num_envs must be from 1 to {MAX_GAMES}, not {len}"
@@ -101,10 +132,36 @@ impl<W: World> Batch<W> {
         let mut blocks = try_with_capacity(len.div_ceil(LANES), "this many games")?;
         memory::prefer_huge_pages(blocks.spare_capacity_mut());
         let firsts = (0..len).step_by(LANES);
-        blocks.extend(firsts.map(|first| Block::new(&config, LANES.min(len - first))));
+        blocks.extend(firsts.map(|first| Block::new(LANES.min(len - first))));
         let levels = LevelSource::range(&config.world, 0, None)?;
+        let view = config.view();
+        let stacks = view.rearranges().then(|| {
+            let (depth, channels_first) = (view.frame_stack(), view.channels_first());
+            Stacks::new(
+                FrameStack::new(
+                    &config.frame_shape(),
+                    view.element_bytes(),
+                    depth,
+                    channels_first,
+                )?,
+                len,
+            )
+        });
+        let most_restarts = if autoreset == Autoreset::SameStep { len } else { 0 };
         let (workers, simd) = (Workers::NONE, SimdLevel::new());
-        Ok(Self { config, blocks, begun: false, backward: false, len, levels, workers, simd })
+        Ok(Self {
+            config,
+            blocks,
+            begun: false,
+            backward: false,
+            len,
+            levels,
+            autoreset,
+            stacks: stacks.transpose()?,
+            restarted: try_with_capacity(most_restarts, "this many games")?,
+            workers,
+            simd,
+        })
     }
 
     /// How many games there are.
@@ -118,33 +175,16 @@ impl<W: World> Batch<W> {
         &self.config
     }
 
-    /// Changes what later episodes draw their level from.
-    pub fn set_levels(&mut self, levels: LevelSource) {
-        self.levels = levels;
-    }
-
-    /// Changes the rules of the given games, from each one's next episode.
-    pub fn set_rules(&mut self, indices: &[usize], changes: &[(&str, f64)]) -> Result<()> {
-        indices.iter().try_for_each(|&index| self.check_index(index))?;
-        // Games that shared their rules go on sharing them.
-        let mut successors: FxHashMap<_, Arc<W::Rules>> = FxHashMap::default();
-        let mut all = try_with_capacity(indices.len(), "the new rules")?;
-        for &index in indices {
-            let old = &self.blocks[index / LANES].next_rules[index % LANES];
-            all.push(match successors.entry(Arc::as_ptr(old)) {
-                Entry::Occupied(known) => known.get().clone(),
-                Entry::Vacant(slot) => slot.insert(Arc::new(old.with(changes)?)).clone(),
-            });
-        }
-        for (&index, rules) in indices.iter().zip(all) {
-            self.blocks[index / LANES].next_rules[index % LANES] = rules;
-        }
-        Ok(())
+    /// What becomes of games whose episode is over.
+    #[inline]
+    pub fn autoreset(&self) -> Autoreset {
+        self.autoreset
     }
 
     /// The rules of a game's current episode.
+    #[inline]
     pub fn rules(&self, index: usize) -> &W::Rules {
-        &self.blocks[index / LANES].rules[index % LANES]
+        self.blocks[index / LANES].rules(&self.config, index % LANES)
     }
 
     /// Begins a new episode in each game for which `plan` gives a [`Reset`].
@@ -165,65 +205,76 @@ impl<W: World> Batch<W> {
         for index in 0..self.len {
             if let Some(Reset { seed, level }) = plan(index) {
                 let seed = seed.or_else(|| Reset::spread(entropy?, index).seed);
-                self.reset_one(index, Reset { seed, level });
+                self.start(index, Reset { seed, level });
             }
         }
         self.begun = true;
+        self.restarted.clear();
+        let how =
+            |block: &Block<W>, lane| (block.just_started >> lane & 1 == 1).then_some(Push::First);
+        self.push_frames(0..self.len, how);
         Ok(())
     }
 
     /// Resets one game of a batch that has begun, on a level that is known to be valid.
-    pub(crate) fn reset_one(&mut self, index: usize, Reset { seed, level }: Reset) {
+    pub(crate) fn reset_one(&mut self, index: usize, reset: Reset) {
+        self.start(index, reset);
+        self.push_frames(index..index + 1, |_, _| Some(Push::First));
+    }
+
+    fn start(&mut self, index: usize, Reset { seed, level }: Reset) {
         let (block, lane) = (&mut self.blocks[index / LANES], index % LANES);
         if let Some(seed) = seed {
             block.seeding[lane] = Seeding { seed, count: 0, level: 0 };
         }
-        block.start(&self.config.world, lane, &self.levels, level);
+        block.start(&self.config, lane, &self.levels, level);
     }
 
-    /// Begins the next episode in every finished game. After a step, this is same-step autoreset.
-    pub fn restart_over(&mut self) {
-        for block in &mut self.blocks {
-            for lane in lanes::each(block.over) {
-                block.start(&self.config.world, lane, &self.levels, None);
-            }
-        }
+    /// Under [`Autoreset::SameStep`], the games that the last step restarted, each with the episode
+    /// that it ended. In the other modes, [`Batch::stats`] still has that episode.
+    pub fn restarted(&self) -> &[(usize, EpisodeStats)] {
+        &self.restarted
     }
 
-    /// Appends the indices of some games.
+    /// With room for this many more than it appends, [`Batch::list`] allocates nothing.
+    pub const LIST_SLACK: usize = 4;
+
+    /// Appends the indices of the games that have a status.
     #[inline]
     pub fn list(&self, status: Status, indices: &mut Vec<usize>) {
         dispatch!(self.simd, _ => {
             for (number, block) in self.blocks.iter().enumerate() {
-                let mask = match status {
-                    Status::JustEnded => block.just_ended,
-                    Status::JustStarted => block.just_started,
-                    Status::Over => block.over,
-                    Status::Playing => !block.over & lanes::first(block.len),
-                };
-                lanes::append(mask, number * LANES, indices);
+                lanes::append(status.mask(block), number * LANES, indices);
             }
         });
+    }
+
+    /// Whether a game has a status.
+    #[inline]
+    pub fn is(&self, index: usize, status: Status) -> bool {
+        status.mask(&self.blocks[index / LANES]) >> (index % LANES) & 1 == 1
     }
 
     /// The first game whose episode is over.
     #[inline]
     pub fn first_over(&self) -> Option<usize> {
-        let (number, block) = self.blocks.iter().enumerate().find(|(_, block)| block.over != 0)?;
-        Some(number * LANES + block.over.trailing_zeros() as usize)
+        let mut blocks = self.blocks.iter().enumerate();
+        blocks.find_map(|(number, block)| Some(number * LANES + block.over.lowest_one()? as usize))
     }
 
     /// A game's level.
+    #[inline]
     pub fn level(&self, index: usize) -> u64 {
         self.blocks[index / LANES].seeding[index % LANES].level
     }
 
     /// A game's episode so far.
+    #[inline]
     pub fn stats(&self, index: usize) -> EpisodeStats {
         let (block, lane) = (&self.blocks[index / LANES], index % LANES);
         EpisodeStats {
             level: block.seeding[lane].level,
-            height: metres(self.above_start(index, W::chicks(&block.state).best[lane])),
+            height: metres(self.above_start(index, block.state.chicks().best[lane])),
             steps: block.steps[lane],
             outcome: block.outcomes[lane],
         }
@@ -231,7 +282,7 @@ impl<W: World> Batch<W> {
 
     /// A game's chick.
     pub fn chick(&self, index: usize) -> ChickView {
-        let chick = W::chicks(&self.blocks[index / LANES].state).get(index % LANES);
+        let chick = self.blocks[index / LANES].state.chicks().get(index % LANES);
         ChickView {
             x: chick.x.into(),
             y: self.above_start(index, chick.y) / f64::from(PX),
@@ -241,7 +292,7 @@ impl<W: World> Batch<W> {
     }
 
     fn above_start(&self, index: usize, height: i32) -> f64 {
-        let origin_px = W::origin_px(&self.blocks[index / LANES].state, index % LANES);
+        let origin_px = self.blocks[index / LANES].state.origin_px(index % LANES);
         origin_px as f64 * f64::from(PX) + f64::from(height)
     }
 
@@ -255,7 +306,24 @@ impl<W: World> Batch<W> {
     /// Refuses a batch that was never reset.
     #[inline]
     pub fn check_begun(&self) -> Result<()> {
-        if self.begun { Ok(()) } else { Err(Error::ResetNeeded("call reset() first".into())) }
+        self.begun.ok_or_else(|| Error::ResetNeeded("call reset() first".into()))
+    }
+
+    /// A game's stack of frames, if that is part of its state.
+    pub(super) fn history(&self, index: usize) -> &[u8] {
+        let stacks = self.stacks.as_ref().filter(|_| self.config.history_bytes() > 0);
+        stacks.map_or(&[], |stacks| &stacks.bytes[stacks.of(index)])
+    }
+
+    /// Refuses indices that are not those of different games.
+    pub(super) fn check_distinct(&self, indices: &[usize]) -> Result<()> {
+        indices.iter().try_for_each(|&index| self.check_index(index))?;
+        let mut sorted = try_collect(indices.iter().copied(), "the indices")?;
+        sorted.sort_unstable();
+        match sorted.array_windows().find(|[a, b]| a == b) {
+            Some([twice, _]) => Err(Error::Invalid(format!("indices holds game {twice} twice"))),
+            None => Ok(()),
+        }
     }
 
     /// Refuses an index that is not a game's.

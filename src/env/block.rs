@@ -1,15 +1,14 @@
-//! The episodes of one block: their clocks, random streams, sticky actions and endings.
+//! The episodes of 64 games: all that a game is made of, and the driver's passes over it.
 
 use fearless_simd::{mask64x8, prelude::*, u64x8};
 use serde::{Deserialize, Serialize};
 use std::mem::offset_of;
-use std::sync::Arc;
 
 use super::lanes::{self, GROUP, LANES, Lanes, bits, load};
-use super::world::BlockStep;
+use super::world::Tuning;
 use super::{Config, LevelSource, World, memory};
+use crate::error::{Result, try_with_capacity};
 use crate::game::Outcome;
-use crate::game::motion::metres;
 use crate::game::random::{hash, nth};
 
 const NO_STEERING: i32 = 1;
@@ -32,33 +31,38 @@ impl Seeding {
     }
 }
 
-/// Where a step writes its rewards and flags, one entry a game.
-pub struct StepOutput<'a> {
-    /// The rise of the best height, in metres.
-    pub rewards: &'a mut [f64],
-    /// Death, or the goal.
-    pub terminated: &'a mut [bool],
-    /// The time limit.
-    pub truncated: &'a mut [bool],
+/// What a curriculum has asked of one game's next episodes.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Orders<R> {
+    /// The config's rules with the changes, if there are any.
+    pub rules: Option<R>,
+    /// One bit for each rule that was changed. Under rule sets, just those go over each level's.
+    pub changed: u16,
+    /// The level to play next, once.
+    pub level: Option<u64>,
 }
 
-impl StepOutput<'_> {
-    #[inline(always)]
-    pub(super) fn chunks(
-        &mut self,
-        games: usize,
-    ) -> impl DoubleEndedIterator<Item = StepOutput<'_>> + ExactSizeIterator {
-        let flags = self.terminated.chunks_mut(games).zip(self.truncated.chunks_mut(games));
-        let chunks = self.rewards.chunks_mut(games).zip(flags);
-        chunks.map(|(rewards, (terminated, truncated))| StepOutput {
-            rewards,
-            terminated,
-            truncated,
-        })
+impl<R> Orders<R> {
+    pub const NONE: Self = Self { rules: None, changed: 0, level: None };
+}
+
+/// How one game departs from its config.
+#[derive(Clone, Copy)]
+pub struct Custom<R> {
+    /// The rules of this episode, if they are not its level's.
+    pub rules: Option<R>,
+    pub orders: Orders<R>,
+}
+
+impl<R> Custom<R> {
+    pub const NONE: Self = Self { rules: None, orders: Orders::NONE };
+
+    pub fn is_empty(&self) -> bool {
+        self.rules.is_none() && self.orders.rules.is_none() && self.orders.level.is_none()
     }
 }
 
-/// What every step reads comes first, up to and into `games`.
+/// Every quantity of 64 games. What every step reads comes first, up to and into `state`.
 #[derive(Clone)]
 #[repr(C)]
 pub struct Block<W: World> {
@@ -74,20 +78,20 @@ pub struct Block<W: World> {
     pub just_ended: u64,
     /// Games whose episode began in the last step, or since.
     pub just_started: u64,
+    /// One entry a lane; or none, to save the memory, while every game follows the config.
+    pub custom: Vec<Custom<W::Rules>>,
+    /// The world's part: chicks, clouds and levels.
     pub state: W::State,
     /// Keys the sticky-action noise of each episode.
     pub noise: Lanes<u64>,
     pub seeding: Lanes<Seeding>,
-    pub rules: Lanes<Arc<W::Rules>>,
-    pub next_rules: Lanes<Arc<W::Rules>>,
 }
 
 const _: () = assert!(size_of::<Block<super::Sky>>() <= 512 * LANES, "a game must fit 512 bytes");
 
 impl<W: World> Block<W> {
-    pub fn new(config: &Config<W>, len: usize) -> Self {
+    pub fn new(len: usize) -> Self {
         Self {
-            state: config.world.empty(&config.rules),
             outcomes: [Outcome::Time; LANES],
             steps: [0; LANES],
             held: [NO_STEERING; LANES],
@@ -95,88 +99,74 @@ impl<W: World> Block<W> {
             over: lanes::first(len),
             just_ended: 0,
             just_started: 0,
+            custom: Vec::new(),
+            state: W::State::default(),
             noise: [0; LANES],
             seeding: [Seeding::default(); LANES],
-            rules: std::array::from_fn(|_| config.rules.clone()),
-            next_rules: std::array::from_fn(|_| config.rules.clone()),
         }
     }
 
-    /// Begins a lane's next episode, on `level` or else on one drawn from `levels`.
+    /// Makes room for games that depart from the config. It changes no game.
+    pub fn allow_custom(&mut self) -> Result<()> {
+        if self.custom.is_empty() {
+            self.custom = try_with_capacity(self.len, "the games' own rules and levels")?;
+            self.custom.resize(self.len, Custom::NONE);
+        }
+        Ok(())
+    }
+
+    /// The rules of a lane's episode.
     #[inline(always)]
-    pub fn start(&mut self, world: &W, lane: usize, levels: &LevelSource, level: Option<u64>) {
+    pub fn rules<'a>(&'a self, config: &'a Config<W>, lane: usize) -> &'a W::Rules {
+        rules_in(config, &self.custom, &self.seeding, lane)
+    }
+
+    pub fn orders(&self, lane: usize) -> Orders<W::Rules> {
+        self.custom.get(lane).map_or(Orders::NONE, |custom| custom.orders)
+    }
+
+    /// The action to store. A game that is over still takes actions, and must save the same.
+    #[inline(always)]
+    pub fn held_action(&self, lane: usize) -> u8 {
+        if self.outcomes[lane] == Outcome::Playing { self.held[lane] as u8 } else { 0 }
+    }
+
+    #[inline(always)]
+    pub fn set_outcome(&mut self, lane: usize, outcome: Outcome) {
+        self.outcomes[lane] = outcome;
+        self.over = self.over & !(1 << lane) | u64::from(outcome != Outcome::Playing) << lane;
+    }
+
+    /// Begins a lane's next episode: on `level`, or the one ordered, or one drawn from `levels`.
+    #[inline(always)]
+    pub fn start(
+        &mut self,
+        config: &Config<W>,
+        lane: usize,
+        levels: &LevelSource,
+        level: Option<u64>,
+    ) {
         let seeding = &mut self.seeding[lane];
         let (level_word, noise) = Seeding::words(seeding.seed, seeding.count);
         seeding.count = seeding.count.wrapping_add(1);
         seeding.level = level.unwrap_or_else(|| levels.pick(level_word));
-        if !Arc::ptr_eq(&self.rules[lane], &self.next_rules[lane]) {
-            self.rules[lane] = self.next_rules[lane].clone();
+        if let Some(Custom { rules, orders }) = self.custom.get_mut(lane) {
+            seeding.level = level.or(orders.level.take()).unwrap_or(seeding.level);
+            *rules = config.ordered_rules(orders, seeding.level);
         }
-        world.start(&mut self.state, lane, seeding.level, &self.rules[lane]);
+        let level = seeding.level;
+        let rules = rules_in(config, &self.custom, &self.seeding, lane);
+        config.world.start(&mut self.state, lane, level, rules);
         self.noise[lane] = noise;
-        self.outcomes[lane] = Outcome::Playing;
         self.steps[lane] = 0;
         self.held[lane] = NO_STEERING;
-        self.over &= !(1 << lane);
+        self.set_outcome(lane, Outcome::Playing);
         self.just_started |= 1 << lane;
-    }
-
-    /// Steps the games that are playing. If `restarts`, the others count as started.
-    #[inline(always)]
-    pub fn step<S: Simd>(
-        &mut self,
-        simd: S,
-        config: &Config<W>,
-        restarts: bool,
-        actions: &[u8],
-        mut out: StepOutput,
-    ) {
-        let len = self.len.min(LANES);
-        let waiting = self.over;
-        self.hold(actions, config.settings.repeat_action_probability);
-
-        let mut rises = [0; LANES];
-        let step = BlockStep {
-            len,
-            ticks: config.settings.frame_skip,
-            actions: &self.held,
-            rules: &self.rules,
-            outcomes: &mut self.outcomes,
-            rises: &mut rises,
-        };
-        config.world.advance(simd, &mut self.state, step);
-
-        self.over = lanes::nonzero(simd, &self.outcomes, len);
-        self.count_step(simd, waiting, config.step_limit().unwrap_or(u64::MAX));
-        self.just_ended = self.over & !waiting;
-        self.just_started = if restarts { waiting } else { 0 };
-        self.over &= !self.just_started;
-        self.report(simd, &rises, &mut out);
-    }
-
-    /// Starts loading what [`Block::finish_step`] will touch.
-    #[inline(always)]
-    pub fn prefetch(&self, world: &W) {
-        for lane in lanes::each(self.just_started) {
-            memory::prefetch_all(&self.seeding[lane]);
-            memory::prefetch_all(&self.noise[lane]);
-            memory::prefetch_all(&self.next_rules[lane]);
-        }
-        world.prefetch(&self.state, self.just_started, &self.rules);
-    }
-
-    /// Completes a step.
-    #[inline(always)]
-    pub fn finish_step(&mut self, world: &W, levels: &LevelSource) {
-        world.finish_step(&mut self.state, &self.rules);
-        for lane in lanes::each(self.just_started) {
-            self.start(world, lane, levels, None);
-        }
     }
 
     /// Applies the actions, except where the last one sticks.
     #[inline(always)]
-    fn hold(&mut self, actions: &[u8], repeat_probability: f64) {
+    pub fn hold_actions(&mut self, actions: &[u8], repeat_probability: f64) {
         if repeat_probability == 0.0 {
             for (held, actions) in
                 self.held.as_chunks_mut::<GROUP>().0.iter_mut().zip(actions.chunks(GROUP))
@@ -196,44 +186,77 @@ impl<W: World> Block<W> {
         }
     }
 
-    /// Advances the clocks of all games but the `waiting`, and ends those that are out of time.
+    /// After the world's step: advances the clocks of the games that moved, ends those that are
+    /// out of time, and brings the masks up to date. If `restarts`, the games that were over
+    /// already count as started.
     #[inline(always)]
-    fn count_step<S: Simd>(&mut self, simd: S, waiting: u64, step_limit: u64) {
-        let mut late = 0;
+    pub fn count_time<S: Simd>(&mut self, simd: S, step_limit: u64, restarts: bool) {
+        let (were_over, mut late) = (self.over, 0);
+        self.over = lanes::nonzero(simd, &self.outcomes, self.len);
         for (eighth, steps) in
             self.steps.as_chunks_mut::<8>().0.iter_mut().enumerate().take(self.len.div_ceil(8))
         {
             let before = u64x8::load_array_ref(simd, steps);
-            let after = mask64x8::from_bitmask(simd, waiting >> (8 * eighth) & 0xff)
+            let after = mask64x8::from_bitmask(simd, were_over >> (8 * eighth) & 0xff)
                 .select(before, before + 1);
             after.store_array(steps);
             late |= after.simd_ge(step_limit).to_bitmask() << (8 * eighth);
         }
         for lane in lanes::each(late & !self.over & lanes::first(self.len)) {
-            self.outcomes[lane] = Outcome::Time;
-            self.over |= 1 << lane;
+            self.set_outcome(lane, Outcome::Time);
         }
+        self.just_ended = self.over & !were_over;
+        self.just_started = if restarts { were_over } else { 0 };
+        self.over &= !self.just_started;
     }
 
     #[inline(always)]
-    fn report<S: Simd>(&self, simd: S, rises: &Lanes<i32>, out: &mut StepOutput) {
-        for (reward, &rise) in out.rewards.iter_mut().zip(rises) {
-            *reward = metres(rise.into());
-        }
+    pub fn write_flags<S: Simd>(&self, simd: S, terminated: &mut [bool], truncated: &mut [bool]) {
         let mut timed_out = 0;
         for group in lanes::groups(self.len) {
             timed_out |=
                 bits(load(simd, &self.outcomes, group).simd_eq(Outcome::Time as i32), group);
         }
-        lanes::expand_mask(simd, self.over & !timed_out, out.terminated);
-        lanes::expand_mask(simd, self.over & timed_out, out.truncated);
+        lanes::expand_mask(simd, self.over & !timed_out, terminated);
+        lanes::expand_mask(simd, self.over & timed_out, truncated);
     }
 
-    /// Starts loading one of `parts` parts of what the block two on will read.
+    /// The part of the world's step that it put off.
+    #[inline(always)]
+    pub fn finish_step(&mut self, config: &Config<W>) {
+        let (custom, seeding) = (&self.custom, &self.seeding);
+        self.state.finish_step(|lane| rules_in(config, custom, seeding, lane));
+    }
+
+    /// Starts loading what finishing the step and restarting will touch.
+    #[inline(always)]
+    pub fn prefetch_cold(&self) {
+        for lane in lanes::each(self.just_started) {
+            memory::prefetch_all(&self.seeding[lane]);
+            memory::prefetch_all(&self.noise[lane]);
+        }
+        self.state.prefetch(self.just_started);
+    }
+
+    /// Starts loading one of `parts` parts of what the step of the block two on will read.
     #[inline(always)]
     pub fn prefetch_ahead(&self, part: usize, parts: usize) {
         let next = std::ptr::from_ref(self).wrapping_add(2).cast::<u8>();
-        let len = (offset_of!(Self, state) + W::HOT_BYTES).div_ceil(parts);
+        let len = (offset_of!(Self, state) + W::State::HOT_BYTES).div_ceil(parts);
         memory::prefetch(next.wrapping_add(part * len), len);
+    }
+}
+
+/// [`Block::rules`], for when the block's state is borrowed.
+#[inline(always)]
+fn rules_in<'a, W: World>(
+    config: &'a Config<W>,
+    custom: &'a [Custom<W::Rules>],
+    seeding: &Lanes<Seeding>,
+    lane: usize,
+) -> &'a W::Rules {
+    match custom.get(lane) {
+        Some(Custom { rules: Some(own), .. }) => own,
+        _ => config.rules_of(seeding[lane].level),
     }
 }

@@ -1,10 +1,10 @@
 //! The chicks of one block, which every world has.
 
+use bytemuck::{Pod, Zeroable};
 use fearless_simd::{f32x16, prelude::*};
 use serde::{Deserialize, Serialize};
 
 use super::lanes::{LANES, Lanes, Vector, load, store};
-use super::world::BlockStep;
 use crate::error::{Result, ensure};
 use crate::game::motion::{BOARD_WIDTH_PX, PX};
 use crate::game::tick::{FATAL_FALL, TOLERANCE};
@@ -14,7 +14,7 @@ use crate::game::{Chick, Outcome, Physics};
 pub const TICK_TRAVEL_BOUND: i32 = 38 * PX;
 
 /// Each lane's chick, and a copy of its physics, so that vector passes need no gather.
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 #[repr(C, align(64))]
 pub struct Chicks {
     pub x: Lanes<i32>,
@@ -44,29 +44,49 @@ pub struct Pose {
     pub clock: u32,
 }
 
+/// A [`Pose`] in a row.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct PoseRow([i32; 7]);
+
+impl From<Pose> for PoseRow {
+    #[inline(always)]
+    fn from(Pose { chick: Chick { x, y, v, best }, steer, facing, clock }: Pose) -> Self {
+        Self([x, y, v, best, steer, facing, clock as i32])
+    }
+}
+
+impl From<PoseRow> for Pose {
+    #[inline(always)]
+    fn from(PoseRow([x, y, v, best, steer, facing, clock]): PoseRow) -> Self {
+        Self { chick: Chick { x, y, v, best }, steer, facing, clock: clock as u32 }
+    }
+}
+
 impl Pose {
     pub fn new(chick: Chick) -> Self {
         Self { chick, steer: 0, facing: 1, clock: 0 }
     }
 
     /// Refuses a loaded chick that no play could have produced. `highest` bounds its `best`.
+    #[inline(always)]
     pub fn check(&self, physics: Physics, outcome: Outcome, highest: i32) -> Result<()> {
         let Chick { x, y, v, best } = self.chick;
         ensure!((0..BOARD_WIDTH_PX).contains(&x), "the chick is off the board");
         ensure!((0..=highest).contains(&best), "the best height is out of range");
-        let heights = match outcome {
-            Outcome::Fell => best - FATAL_FALL - TICK_TRAVEL_BOUND..=best - FATAL_FALL - 1,
-            Outcome::Storm => best - FATAL_FALL - TICK_TRAVEL_BOUND..=best + TICK_TRAVEL_BOUND,
-            _ => best - FATAL_FALL..=best,
-        };
-        ensure!(heights.contains(&y), "the chick's height does not fit its best height");
+        // Without branches on the outcome or the direction, which vary from game to game.
+        let (fell, struck) = (outcome == Outcome::Fell, outcome == Outcome::Storm);
+        let lowest = best - FATAL_FALL - i32::from(fell | struck) * TICK_TRAVEL_BOUND;
+        let highest =
+            best + i32::from(struck) * TICK_TRAVEL_BOUND - i32::from(fell) * (FATAL_FALL + 1);
+        ensure!((lowest..=highest).contains(&y), "the chick's height does not fit its best height");
         let fall_energy = 4 * i64::from(physics.gravity) * i64::from(best - y + TOLERANCE);
         ensure!(
-            v <= physics.launch && (v >= 0 || i64::from(v).pow(2) <= fall_energy),
+            v <= physics.launch && i64::from(v.min(0)).pow(2) <= fall_energy.max(0),
             "the chick is faster than its jump or fall allows"
         );
         ensure!(
-            matches!((self.steer, self.facing), (-1 | 0, -1) | (0 | 1, 1)),
+            (self.facing.unsigned_abs() == 1) & ((self.steer == 0) | (self.steer == self.facing)),
             "the steering is out of range"
         );
         Ok(())
@@ -166,14 +186,21 @@ impl Chicks {
 
     /// Takes a step's actions in the games that are playing. Actions 3 to 5 steer as 0 to 2 do.
     #[inline(always)]
-    pub fn take_actions<S: Simd, R>(&mut self, simd: S, group: usize, step: &BlockStep<R>) {
-        let playing = load(simd, step.outcomes, group).simd_eq(Outcome::Playing as i32);
-        let actions = load(simd, step.actions, group);
+    pub fn take_actions<S: Simd>(
+        &mut self,
+        simd: S,
+        group: usize,
+        outcomes: &Lanes<Outcome>,
+        actions: &Lanes<i32>,
+        ticks: i32,
+    ) {
+        let playing = load(simd, outcomes, group).simd_eq(Outcome::Playing as i32);
+        let actions = load(simd, actions, group);
         let steer = actions.simd_lt(3).select(actions - 1, actions - 4);
         let (facing, clock) = (load(simd, &self.facing, group), load(simd, &self.clock, group));
         store(playing.select(steer, load(simd, &self.steer, group)), &mut self.steer, group);
         store((playing & steer.simd_ne(0)).select(steer, facing), &mut self.facing, group);
-        store(playing.select(clock + step.ticks, clock), &mut self.clock, group);
+        store(playing.select(clock + ticks, clock), &mut self.clock, group);
     }
 
     /// A group's observations of speed, depth below the best height, steering and `x`.

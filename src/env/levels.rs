@@ -1,7 +1,7 @@
 //! Which levels episodes draw from.
 
 use super::World;
-use crate::error::{Result, ensure};
+use crate::error::{Result, ensure, try_collect};
 use crate::game::random::Draws;
 
 /// Ids from here up are the test levels, which training never draws by default.
@@ -55,11 +55,15 @@ impl LevelSource {
         }
         let largest = weights.iter().copied().fold(0.0, f64::max);
         ensure!(largest > 0.0, "weights must not all be zero");
-        let running_totals = weights.iter().scan(0.0, |total, weight| {
-            *total += weight / largest;
-            Some(*total)
+        let mut total = 0.0;
+        let running_totals = weights.iter().map(|weight| {
+            total += weight / largest;
+            total
         });
-        Ok(Self(Source::Weighted { ids, running_totals: running_totals.collect() }))
+        Ok(Self(Source::Weighted {
+            ids,
+            running_totals: try_collect(running_totals, "the weights")?,
+        }))
     }
 
     /// The level that a random word picks.

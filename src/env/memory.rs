@@ -3,7 +3,6 @@
 use fearless_simd::Simd;
 #[cfg(target_arch = "x86_64")]
 use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch, _mm_sfence, _mm256_loadu_ps, _mm256_stream_ps};
-use std::mem::MaybeUninit;
 
 const LINE_BYTES: usize = 64;
 
@@ -32,7 +31,7 @@ pub fn prefetch_all<T>(value: &T) {
 
 /// Asks for huge pages, as NumPy does, so that a large batch fits the processor's page cache.
 #[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
-pub fn prefer_huge_pages<T>(memory: &mut [MaybeUninit<T>]) {
+pub fn prefer_huge_pages<T>(memory: &mut [T]) {
     #[cfg(target_os = "linux")]
     {
         const HUGE_PAGE_BYTES: usize = 2 << 20;

@@ -4,9 +4,9 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::collections::VecDeque;
 use std::num::NonZero;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
-use crate::error::{Result, ensure};
+use crate::error::{Result, ensure, try_with_capacity};
 
 /// The most threads that may be asked for.
 pub const MAX_THREADS: usize = 1024;
@@ -66,12 +66,41 @@ impl Workers {
     ///
     /// Each thread starts on its own run of tasks, the same at every call so that they stay in its
     /// cache, and then takes from the far end of the others. A late thread thus delays no task.
-    pub fn for_each<T: Send>(&mut self, wanted: usize, tasks: Vec<T>, work: impl Fn(T) + Sync) {
-        let threads = self.threads_for(wanted.min(tasks.len()));
-        match self.pool(threads - 1) {
-            Some(pool) => share(pool, threads, tasks, &work),
-            None => tasks.into_iter().for_each(work),
+    pub fn for_each<T: Send>(
+        &mut self,
+        wanted: usize,
+        tasks: impl IntoIterator<Item = T>,
+        work: impl Fn(T) + Sync,
+    ) {
+        let tasks = tasks.into_iter();
+        let count = tasks.size_hint().0;
+        let threads = self.threads_for(wanted.min(count));
+        let run_len = count.div_ceil(threads);
+        // Where the system refuses threads or memory, the caller does all the work.
+        if let Some(pool) = self.pool(threads - 1)
+            && let Some(runs) = empty_runs(threads, run_len)
+        {
+            share(pool, runs, run_len, tasks, &work);
+        } else {
+            tasks.for_each(work);
         }
+    }
+
+    /// The same on every thread, for work that can fail. After a failure, no task is begun.
+    pub fn try_for_each<T: Send>(
+        &mut self,
+        tasks: impl IntoIterator<Item = T>,
+        work: impl Fn(T) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let failure = OnceLock::new();
+        self.for_each(usize::MAX, tasks, |task| {
+            if failure.get().is_none()
+                && let Err(error) = work(task)
+            {
+                failure.get_or_init(|| error);
+            }
+        });
+        failure.into_inner().map_or(Ok(()), Err)
     }
 
     #[inline]
@@ -85,7 +114,6 @@ impl Workers {
                 && pool.threads.as_ref().is_none_or(|pool| pool.current_num_threads() >= helpers)
         };
         if !self.pool.as_ref().is_some_and(fits) {
-            // Where the system refuses threads, the caller does all the work, with equal results.
             let threads = ThreadPoolBuilder::new()
                 .num_threads(helpers)
                 .thread_name(|index| format!("cloudhop-{index}"))
@@ -96,11 +124,22 @@ impl Workers {
     }
 }
 
-fn share<T: Send>(pool: &ThreadPool, threads: usize, tasks: Vec<T>, work: &(impl Fn(T) + Sync)) {
-    let run_len = tasks.len().div_ceil(threads);
-    let mut tasks = tasks.into_iter();
-    let runs: Vec<Mutex<VecDeque<T>>> =
-        (0..threads).map(|_| Mutex::new(tasks.by_ref().take(run_len).collect())).collect();
+fn empty_runs<T>(threads: usize, run_len: usize) -> Option<Vec<VecDeque<T>>> {
+    (0..threads).map(|_| try_with_capacity(run_len, "tasks").ok().map(VecDeque::from)).collect()
+}
+
+fn share<T: Send>(
+    pool: &ThreadPool,
+    mut runs: Vec<VecDeque<T>>,
+    run_len: usize,
+    tasks: impl Iterator<Item = T>,
+    work: &(impl Fn(T) + Sync),
+) {
+    let threads = runs.len();
+    for (number, task) in tasks.enumerate() {
+        runs[(number / run_len).min(threads - 1)].push_back(task);
+    }
+    let runs: Vec<_> = runs.into_iter().map(Mutex::new).collect();
     let take = |run: usize, from_front: bool| {
         let mut run = runs[run % threads].lock().unwrap_or_else(PoisonError::into_inner);
         if from_front { run.pop_front() } else { run.pop_back() }

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
 use super::int::{Int, select};
-use super::motion::PX;
+use super::motion::{BOARD_WIDTH_PX, PX};
 
 /// What a cloud does when the chick comes down on it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -39,6 +39,12 @@ impl Cloud {
     #[inline(always)]
     pub fn new(kind: Kind, x: i32, top_px: i32) -> Self {
         Self(top_px << Self::TOP_SHIFT | (kind as i32) << Self::KIND_SHIFT | Self::flag(kind) | x)
+    }
+
+    /// The same, unless it is out of range.
+    pub fn checked(kind: Kind, x: i32, top_px: i32) -> Option<Self> {
+        let fits = (0..BOARD_WIDTH_PX).contains(&x) && i16::try_from(top_px).is_ok();
+        fits.then(|| Self::new(kind, x, top_px))
     }
 
     #[inline(always)]

@@ -82,9 +82,10 @@ pub struct Row {
 }
 
 /// Makes one level's rows, in constant memory. Its owner moves the origin up now and then.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Copy)]
 pub struct Generator {
-    pub(crate) rng: Pcg64Mcg,
+    /// That of a `Pcg64Mcg`, which cannot be copied. It is odd.
+    pub(crate) rng_state: u128,
     /// The origin's height plus the start height, capped.
     pub(crate) altitude_px: i32,
     /// The last white cloud.
@@ -98,7 +99,8 @@ impl Generator {
     #[inline(always)]
     pub fn new(id: u64, layout: &Layout) -> Self {
         Self {
-            rng: Pcg64Mcg::new(u128::from(hash(id, 0)) << 64 | u128::from(hash(id, 1))),
+            rng_state: Pcg64Mcg::new(u128::from(hash(id, 0)) << 64 | u128::from(hash(id, 1)))
+                .state(),
             altitude_px: layout.altitude_px(0),
             white: Cloud::new(Kind::White, BOARD_WIDTH_PX / 2, 0),
             storm: Cloud::new(Kind::Storm, 0, -STORM_HEADROOM_PX),
@@ -117,7 +119,7 @@ impl Generator {
             return self.place_row(layout, altitude_px, ramp, false);
         }
         if !self.is_pending(floor_px) {
-            let mut draws = Draws(self.rng.next_u64());
+            let mut draws = self.draws();
             let top_px = floor_px + layout.lowest_storm_px + draws.between(0, STORM_SPREAD_PX);
             let offset_px = draws.between(-layout.storm_offset_px, layout.storm_offset_px);
             let storm = Cloud::new(Kind::Storm, wrap(self.white.x() + offset_px), top_px);
@@ -129,7 +131,7 @@ impl Generator {
     #[inline(always)]
     fn place_row(&mut self, layout: &Layout, altitude_px: i32, ramp: i32, stormy: bool) -> Row {
         let floor_px = self.white.top_px();
-        let mut draws = Draws(self.rng.next_u64());
+        let mut draws = self.draws();
         let spare_px = (30 + altitude_px as u32 / (12 * METRE_PX as u32)) as i32;
         let gap_px = layout.min_gap_px
             + draws.between(0, spare_px.min(layout.max_gap_px - layout.min_gap_px));
@@ -148,6 +150,14 @@ impl Generator {
             between: select(holds_storm, self.storm, gray),
             white: self.white,
         }
+    }
+
+    #[inline(always)]
+    fn draws(&mut self) -> Draws {
+        let mut rng = Pcg64Mcg::new(self.rng_state);
+        let word = rng.next_u64();
+        self.rng_state = rng.state();
+        Draws(word)
     }
 
     /// Whether the last storm is pending for a white cloud at this height.

@@ -92,6 +92,13 @@ impl<N: Int> Physics<N> {
     pub fn rise(self, v: N, ticks: i32) -> N {
         (v - self.gravity * ticks) * ticks
     }
+
+    /// Whether a chick at speed `v` was launched fewer than `ticks` ago. Only gravity changes a
+    /// speed between launches in the endless game, so there the speed tells the time.
+    #[inline(always)]
+    pub fn launched_within(self, v: N, ticks: i32) -> N::Mask {
+        (self.launch - v).below(self.gravity * (2 * ticks))
+    }
 }
 
 /// Where the chick is, in units above some origin.

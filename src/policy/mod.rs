@@ -1,5 +1,6 @@
 //! Players that run in Rust.
 
+mod built_in;
 mod expert;
 mod greedy;
 mod map_solver;
@@ -8,6 +9,7 @@ mod reach;
 mod solver;
 mod spots;
 
+pub use built_in::{BuiltIn, HasPlayers};
 pub use expert::Expert;
 pub use greedy::Greedy;
 pub use map_solver::{MOST_MAP_STATES, MapSolution, Verdict, search_map, solve_map};
@@ -15,7 +17,7 @@ pub use mlp::{Activation, Layer, Mlp, MlpPolicy, choose};
 pub use solver::{Solution, solve};
 
 use crate::env::{Batch, Config, World};
-use crate::error::Result;
+use crate::error::{Result, try_collect, try_zeros};
 use crate::game::random::Draws;
 
 /// The games that wait for an action.
@@ -49,6 +51,22 @@ pub trait Policy<W: World>: Send + Sync {
 
     /// Writes `actions[row]` for each row of the turn. `scratch` is kept between calls.
     fn act(&self, turn: &Turn<W>, actions: &mut [u8], scratch: &mut Vec<f32>);
+}
+
+/// A policy's next action in every game of a batch. It reads the world's floats, whatever the view.
+pub fn actions<W: World>(policy: &dyn Policy<W>, batch: &Batch<W>) -> Result<Vec<u8>> {
+    const WHAT: &str = "the actions";
+    batch.check_begun()?;
+    policy.check(batch.config())?;
+    let observed = if policy.needs_observations() { batch.len() } else { 0 };
+    let mut floats = try_zeros(observed * batch.config().world.observation_len(), WHAT)?;
+    batch.write_floats(0, &mut floats);
+    let words = if policy.needs_noise() { batch.len() } else { 0 };
+    let noise = try_collect((0..words).map(|row| batch.policy_noise(row)), WHAT)?;
+    let (rows, mut actions) = (try_collect(0..batch.len(), WHAT)?, try_zeros(batch.len(), WHAT)?);
+    let turn = Turn { batch, observations: &floats, rows: &rows, noise: &noise };
+    policy.act(&turn, &mut actions, &mut Vec::new());
+    Ok(actions)
 }
 
 /// Takes each action equally often.

@@ -1,13 +1,17 @@
 //! NumPy arrays for Rust to fill, handed out again once nothing else refers to them.
 
 use numpy::npyffi::{self, NPY_ARRAY_WRITEABLE, NpyTypes, PyArrayObject_fields, npy_intp};
-use numpy::{Element, PY_ARRAY_API, PyArrayDescrMethods};
+use numpy::{
+    Element, PY_ARRAY_API, PyArrayDescr, PyArrayDescrMethods, PyReadonlyArray1, PyUntypedArray,
+    PyUntypedArrayMethods,
+};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use std::marker::PhantomData;
 use std::ptr;
 
 use crate::Error;
+use crate::error::try_collect;
 
 /// A caller usually holds the last step's arrays during the next, and may hold one more.
 const KEPT: usize = 3;
@@ -22,19 +26,66 @@ pub struct Blank<'py, T> {
     element: PhantomData<T>,
 }
 
+/// A new flat array. Unlike the `numpy` crate's constructors, it raises where memory is short.
+pub fn array_of<T: Element>(
+    py: Python<'_>,
+    items: impl ExactSizeIterator<Item = T>,
+) -> PyResult<Bound<'_, PyAny>> {
+    let mut array = Blank::new(py, &[items.len()])?;
+    array.values().iter_mut().zip(items).for_each(|(slot, item)| *slot = item);
+    Ok(array.finish())
+}
+
+/// A copy that no other thread can change.
+pub fn copied<T: Element + Copy>(array: &PyReadonlyArray1<T>) -> PyResult<Vec<T>> {
+    Ok(try_collect(array.as_array().iter().copied(), "a copy of an argument")?)
+}
+
+pub fn indices_or_all(indices: Option<PyReadonlyArray1<u64>>, len: usize) -> PyResult<Vec<usize>> {
+    Ok(match indices {
+        Some(given) => {
+            try_collect(given.as_array().iter().map(|&index| index as usize), "the indices")
+        }
+        None => try_collect(0..len, "the indices"),
+    }?)
+}
+
+impl<'py> Blank<'py, u8> {
+    /// One row as an array of its own; or as a view, if there is no memory for that.
+    pub fn row(&mut self, index: usize) -> PyResult<Bound<'py, PyAny>> {
+        let whole = self.array.cast::<PyUntypedArray>()?;
+        let Ok(mut row) = Blank::<u8>::of_type(whole.dtype(), &whole.shape()[1..]) else {
+            return self.array.get_item(index);
+        };
+        let len = row.len;
+        row.values().copy_from_slice(&self.values()[index * len..][..len]);
+        Ok(row.finish())
+    }
+}
+
 impl<'py, T: Element> Blank<'py, T> {
     /// A new array of zeros.
     pub fn new(py: Python<'py>, shape: &[usize]) -> PyResult<Self> {
-        let bytes = shape.iter().try_fold(size_of::<T>(), |bytes, &side| bytes.checked_mul(side));
+        Self::of_type(T::get_dtype(py), shape)
+    }
+
+    /// `element` must be `T`'s type, or with `u8` any type of plain numbers.
+    fn of_type(element: Bound<'py, PyArrayDescr>, shape: &[usize]) -> PyResult<Self> {
+        let bytes =
+            shape.iter().try_fold(element.itemsize(), |bytes, &side| bytes.checked_mul(side));
         let bytes = bytes.filter(|&bytes| bytes < usize::MAX / 4);
         let bytes =
             bytes.ok_or_else(|| Error::OutOfMemory(format!("an array of shape {shape:?}")))?;
         let array = if bytes < ALIGNED_FROM_BYTES {
-            zeros::<T>(py, shape)?
+            zeros(element, shape)?
         } else {
-            aligned::<T>(py, shape, bytes)?
+            aligned(element, shape, bytes)?
         };
         Ok(Self { array, len: bytes / size_of::<T>(), element: PhantomData })
+    }
+
+    pub fn py(&self) -> Python<'py> {
+        self.array.py()
     }
 
     pub fn values(&mut self) -> &mut [T] {
@@ -56,23 +107,24 @@ pub unsafe fn fields<'a>(array: &'a Bound<PyAny>) -> &'a PyArrayObject_fields {
     unsafe { &(*array.as_ptr().cast::<npyffi::PyArrayObject>()).fields }
 }
 
-fn zeros<'py, T: Element>(py: Python<'py>, shape: &[usize]) -> PyResult<Bound<'py, PyAny>> {
+fn zeros<'py>(element: Bound<'py, PyArrayDescr>, shape: &[usize]) -> PyResult<Bound<'py, PyAny>> {
+    let py = element.py();
     let (rank, sides) = (shape.len() as i32, shape.as_ptr().cast::<npy_intp>().cast_mut());
     // SAFETY: NumPy only reads `rank` sides, takes over the type's reference, and returns a new
     // reference or null with an error set. The safe constructor panics where memory is short.
     unsafe {
-        let array =
-            PY_ARRAY_API.PyArray_Zeros(py, rank, sides, T::get_dtype(py).into_dtype_ptr(), 0);
+        let array = PY_ARRAY_API.PyArray_Zeros(py, rank, sides, element.into_dtype_ptr(), 0);
         Bound::from_owned_ptr_or_err(py, array)
     }
 }
 
-fn aligned<'py, T: Element>(
-    py: Python<'py>,
+fn aligned<'py>(
+    element: Bound<'py, PyArrayDescr>,
     shape: &[usize],
     bytes: usize,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let memory = zeros::<u8>(py, &[bytes + CACHE_LINE])?;
+    let py = element.py();
+    let memory = zeros(u8::get_dtype(py), &[bytes + CACHE_LINE])?;
     // Views of the array refer to its base in place of it, unless that base is not an array.
     let base = PyTuple::new(py, [&memory])?;
     let (rank, sides) = (shape.len() as i32, shape.as_ptr().cast::<npy_intp>().cast_mut());
@@ -83,7 +135,7 @@ fn aligned<'py, T: Element>(
         let array = PY_ARRAY_API.PyArray_NewFromDescr(
             py,
             npyffi::get_type_object(py, NpyTypes::PyArray_Type),
-            T::get_dtype(py).into_dtype_ptr(),
+            element.into_dtype_ptr(),
             rank,
             sides,
             ptr::null_mut(),
@@ -108,6 +160,7 @@ fn stamp(fields: &PyArrayObject_fields) -> Stamp {
 
 /// Gives arrays of one shape and type, with whatever they held last.
 pub struct Recycler<T> {
+    element_type: Py<PyArrayDescr>,
     shape: Vec<usize>,
     len: usize,
     /// Whether to write over an array that the caller still holds.
@@ -116,10 +169,19 @@ pub struct Recycler<T> {
     element: PhantomData<fn() -> T>,
 }
 
+impl Recycler<u8> {
+    /// Arrays of any type of plain numbers, which Rust sees as bytes.
+    pub fn of_type(element: Bound<PyArrayDescr>, shape: &[usize], overwrites: bool) -> Self {
+        let bytes = Self::new(element.py(), shape, overwrites);
+        Self { len: bytes.len * element.itemsize(), element_type: element.unbind(), ..bytes }
+    }
+}
+
 impl<T: Element> Recycler<T> {
-    pub fn new(shape: &[usize], overwrites: bool) -> Self {
-        let len = shape.iter().product();
-        Self { shape: shape.to_vec(), len, overwrites, kept: Vec::new(), element: PhantomData }
+    pub fn new(py: Python, shape: &[usize], overwrites: bool) -> Self {
+        let (element_type, len) = (T::get_dtype(py).unbind(), shape.iter().product());
+        let (shape, kept) = (shape.to_vec(), Vec::with_capacity(KEPT));
+        Self { element_type, shape, len, overwrites, kept, element: PhantomData }
     }
 
     #[inline]
@@ -133,7 +195,7 @@ impl<T: Element> Recycler<T> {
                 element: PhantomData,
             });
         }
-        let blank = Blank::new(py, &self.shape)?;
+        let blank = Blank::of_type(self.element_type.bind(py).clone(), &self.shape)?;
         if self.kept.len() == KEPT {
             self.kept.remove(0);
         }

@@ -1,99 +1,61 @@
 //! A batch of games behind one Gymnasium environment, single or vector.
 
 use numpy::PyReadonlyArray1;
+use pyo3::exceptions::PyValueError;
+use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyList};
-use pyo3::{IntoPyObjectExt, intern};
 use std::sync::Mutex;
 
-use super::arrays::{Blank, Recycler};
+use super::arrays::{Blank, Recycler, array_of, copied, indices_or_all};
 use super::config::PyConfig;
-use super::convert::{exclusive, natural, optional_natural, rule_changes};
-use super::eyes::Eyes;
+use super::convert::{Seeds, bytes_of, exclusive, natural, optional_natural, rule_name};
 use super::info::Infos;
-use super::seeds::Seeds;
+use super::observations::{ObservationArray, ObservationArrays, fill};
 use super::{Either, actions, either};
 use crate::env::{
-    Autoreset, Batch, ChickView, LevelSource, Reset, Sky, Status, StepOutput, Tiles, Workers,
-    World, usable_cores,
+    Autoreset, Batch, ChickView, LevelSource, Reset, Sky, StepOutput, Tiles, Workers, usable_cores,
 };
-use crate::error::{ensure, try_with_capacity};
+use crate::error::{ensure, try_collect, try_with_capacity, try_zeros};
 use crate::game::RuleSet;
+use crate::policy::{self, Expert};
 use crate::render::Camera;
 
-/// The arrays and buffers of one environment.
-struct Outputs {
-    eyes: Eyes,
-    rewards: Recycler<f64>,
-    terminated: Recycler<bool>,
-    truncated: Recycler<bool>,
-    canvases: Recycler<u8>,
-    infos: Infos,
-    actions: Vec<u8>,
-}
+type Indices<'py> = Option<PyReadonlyArray1<'py, u64>>;
+type Step<'py, Reward = Bound<'py, PyAny>, Flag = Bound<'py, PyAny>> =
+    (Bound<'py, PyAny>, Reward, Flag, Flag, Bound<'py, PyDict>);
 
 struct State {
     batch: Either<Batch<Sky>, Batch<Tiles>>,
-    outputs: Outputs,
+    actions: Vec<u8>,
+    observations: ObservationArrays,
+    final_observations: Option<ObservationArrays>,
+    rewards: Recycler<f64>,
+    flags: [Recycler<bool>; 2],
+    canvases: Recycler<u8>,
+    infos: Infos,
 }
 
 /// Without `num_envs` it is a single environment, whose arrays have no leading side.
 #[pyclass(name = "Batch", module = "cloudhop._core", frozen)]
 pub struct PyBatch {
     state: Mutex<State>,
+    config: Py<PyConfig>,
     len: usize,
     single: bool,
-    action_count: u8,
-    finished: Autoreset,
-    same_step: bool,
 }
-
-fn listed(indices: Option<PyReadonlyArray1<u64>>, len: usize) -> Vec<usize> {
-    match indices {
-        Some(indices) => indices.as_array().iter().map(|&index| index as usize).collect(),
-        None => (0..len).collect(),
-    }
-}
-
-type Step<'py, Reward = Bound<'py, PyAny>, Mask = Bound<'py, PyAny>> =
-    (Bound<'py, PyAny>, Reward, Mask, Mask, Bound<'py, PyDict>);
 
 impl PyBatch {
-    fn step_all<'py, W: World>(
+    /// Lends the batch, if its games are on maps.
+    #[allow(dead_code, reason = "for set_maps")]
+    pub(super) fn with_tiles<T>(
         &self,
-        py: Python<'py>,
-        batch: &mut Batch<W>,
-        outputs: &mut Outputs,
-    ) -> PyResult<Step<'py>> {
-        // Every large array is in hand before any game moves.
-        let mut view = outputs.eyes.view(py)?;
-        let mut rewards = outputs.rewards.take(py)?;
-        let (mut terminated, mut truncated) =
-            (outputs.terminated.take(py)?, outputs.truncated.take(py)?);
-        let output = StepOutput {
-            rewards: rewards.values(),
-            terminated: terminated.values(),
-            truncated: truncated.values(),
-        };
-        view.fill(py, |mut rows| {
-            batch
-                .step(&outputs.actions, self.finished, rows.floats(), output)
-                .map(|()| rows.draw(batch))
-        })?;
-        let info = PyDict::new(py);
-        if self.same_step && batch.first_over().is_some() {
-            outputs.infos.add_finals(&info, batch, |index| view.copy_row(py, index))?;
-            view.fill(py, |mut rows| {
-                let mut finished = Vec::new();
-                batch.list(Status::Over, &mut finished);
-                batch.restart_over();
-                for index in finished {
-                    rows.observe(batch, index..index + 1);
-                }
-            });
+        work: impl FnOnce(&mut Batch<Tiles>) -> PyResult<T>,
+    ) -> PyResult<T> {
+        match &mut exclusive(&self.state)?.batch {
+            Either::Tiles(batch) => work(batch),
+            Either::Sky(_) => Err(PyValueError::new_err("the endless game has no maps")),
         }
-        outputs.infos.add(&info, batch, !self.same_step)?;
-        Ok((view.finish(), rewards.finish(), terminated.finish(), truncated.finish(), info))
     }
 }
 
@@ -102,56 +64,45 @@ impl PyBatch {
     #[new]
     #[pyo3(signature = (config, *, num_envs, num_threads, start_level, num_levels, autoreset, copy))]
     fn new(
-        config: &PyConfig,
-        num_envs: Option<&Bound<PyAny>>,
+        config: Bound<PyConfig>,
+        num_envs: &Bound<PyAny>,
         num_threads: &Bound<PyAny>,
         start_level: &Bound<PyAny>,
         num_levels: &Bound<PyAny>,
         autoreset: &str,
         copy: bool,
     ) -> PyResult<Self> {
-        let py = num_threads.py();
-        let games = num_envs
-            .map(|count| natural("num_envs", count))
-            .transpose()?
-            .map(|count| count as usize);
+        let (py, games) = (config.py(), optional_natural("num_envs", num_envs)?);
+        let (len, games) = (games.unwrap_or(1) as usize, games.map(|count| count as usize));
         let threads = optional_natural("num_threads", num_threads)?;
         let workers = Workers::new(threads.map_or_else(usable_cores, |threads| threads as usize))?;
         let (start, count) =
             (natural("start_level", start_level)?, optional_natural("num_levels", num_levels)?);
-        let len = games.unwrap_or(1);
-        let batch = either!(map &config.config, config => {
+        let autoreset = match autoreset {
+            "next_step" => Autoreset::NextStep,
+            "same_step" => Autoreset::SameStep,
+            "freeze" => Autoreset::Freeze,
+            _ => Autoreset::Disabled,
+        };
+        let batch = either!(map &config.get().config, config => {
             let levels = LevelSource::range(&config.world, start, count)?;
-            let mut batch = py.detach(|| Batch::new(config.clone(), len))?;
+            let mut batch = py.detach(|| Batch::new(config.clone(), len, autoreset))?;
             batch.set_levels(levels);
             batch.workers = workers;
             batch
         });
-        let canvases: Vec<_> = games.into_iter().chain(Camera::CANVAS_SHAPE).collect();
-        let mut actions = try_with_capacity(len, "this many games")?;
-        actions.resize(len, 0);
-        let outputs = Outputs {
-            eyes: either!(&config.config, inner => Eyes::new(&inner.world, config.camera.clone(), games, !copy)),
-            rewards: Recycler::new(&[len], !copy),
-            terminated: Recycler::new(&[len], !copy),
-            truncated: Recycler::new(&[len], !copy),
-            canvases: Recycler::new(&canvases, false),
-            infos: Infos::new(py, len),
-            actions,
+        let arrays = |overwrites| ObservationArrays::new(&config, games, overwrites);
+        let state = State {
+            batch,
+            actions: try_zeros(len, "this many games")?,
+            observations: arrays(!copy),
+            final_observations: (autoreset == Autoreset::SameStep).then(|| arrays(false)),
+            rewards: Recycler::new(py, &[len], !copy),
+            flags: [(); 2].map(|()| Recycler::new(py, &[len], !copy)),
+            canvases: Recycler::new(py, &[&[len][..], &Camera::CANVAS_SHAPE].concat(), false),
+            infos: Infos::new(py, len)?,
         };
-        let finished = match autoreset {
-            "next_step" => Autoreset::NextStep,
-            "same_step" | "freeze" => Autoreset::Freeze,
-            _ => Autoreset::Disabled,
-        };
-        Ok(Self {
-            state: Mutex::new(State { batch, outputs }),
-            len,
-            single: games.is_none(),
-            action_count: config.action_count(),
-            finished,
-            same_step: autoreset == "same_step",
-        })
+        Ok(Self { state: Mutex::new(state), config: config.unbind(), len, single: games.is_none() })
     }
 
     /// `levels` is one integer for a single environment, and else an array.
@@ -161,60 +112,73 @@ impl PyBatch {
         levels: Option<&Bound<PyAny>>,
         mask: Option<PyReadonlyArray1<bool>>,
     ) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyDict>)> {
-        let py = seed.py();
-        let seeds = Seeds::new(seed, self.single, self.len)?;
+        let (py, seeds) = (seed.py(), Seeds::new(seed, self.single, self.len)?);
         let levels = match levels {
             Some(level) if self.single => Some(vec![natural("level", level)?]),
-            Some(levels) => Some(levels.extract::<PyReadonlyArray1<u64>>()?.as_array().to_vec()),
+            Some(levels) => Some(copied::<u64>(&levels.extract()?)?),
             None => None,
         };
-        let mask = mask.map(|mask| mask.as_array().to_vec());
+        let mask = mask.as_ref().map(copied).transpose()?;
         let lens = [levels.as_ref().map(Vec::len), mask.as_ref().map(Vec::len)];
-        ensure!(
-            lens.iter().flatten().all(|&len| len == self.len),
-            "options must have one entry a game"
-        );
+        ensure!(lens.iter().flatten().all(|&len| len == self.len), "options need one entry a game");
         let plan = |index: usize| {
             let level = levels.as_ref().map(|levels| levels[index]);
-            mask.as_ref()
-                .is_none_or(|mask| mask[index])
-                .then(|| Reset { seed: seeds.get(index), level })
+            let chosen = mask.as_ref().is_none_or(|mask| mask[index]);
+            chosen.then(|| Reset { seed: seeds.get(index, index), level })
         };
-        let State { batch, outputs } = &mut *exclusive(&self.state)?;
-        let (mut view, info) = (outputs.eyes.view(py)?, PyDict::new(py));
+        let State { batch, observations, infos, .. } = &mut *exclusive(&self.state)?;
+        let (mut observations, info) = (observations.take(py)?, PyDict::new(py));
+        infos.make_room(py)?;
         either!(batch, batch => {
-            view.fill(py, |mut rows| batch.reset(plan).map(|()| rows.observe(batch, 0..self.len)))?;
+            fill(&mut observations, |out| batch.reset(plan).and_then(|()| batch.observe(out)))?;
             if self.single {
                 info.set_item(intern!(py, "level"), batch.level(0))?;
             } else {
-                outputs.infos.add(&info, batch, false)?;
+                infos.add(&info, batch)?;
             }
         });
-        Ok((view.finish(), info))
+        Ok((observations.finish(), info))
     }
 
     /// The step of a vector environment.
     fn step<'py>(&self, actions: &Bound<'py, PyAny>) -> PyResult<Step<'py>> {
-        let State { batch, outputs } = &mut *exclusive(&self.state)?;
-        either!(batch, batch => {
-            actions::read(actions, self.action_count, batch.simd, &mut outputs.actions)?;
-            self.step_all(actions.py(), batch, outputs)
-        })
+        let (py, state) = (actions.py(), &mut *exclusive(&self.state)?);
+        let simd = either!(&state.batch, batch => batch.simd);
+        actions::read(actions, self.config.get().action_count(), simd, &mut state.actions)?;
+        // Every large array is in hand before any game moves.
+        let (mut observations, mut rewards) =
+            (state.observations.take(py)?, state.rewards.take(py)?);
+        let (mut terminated, mut truncated) = (state.flags[0].take(py)?, state.flags[1].take(py)?);
+        let mut finals = state.final_observations.as_mut().map(|all| all.take(py)).transpose()?;
+        let slots = try_with_capacity(finals.as_ref().map_or(0, |_| self.len), "final_obs")?;
+        state.infos.make_room(py)?;
+        let output = StepOutput {
+            rewards: rewards.values(),
+            terminated: terminated.values(),
+            truncated: truncated.values(),
+            final_observations: finals.as_mut().map_or_default(ObservationArray::buffer),
+            ..StepOutput::default()
+        };
+        let info = PyDict::new(py);
+        either!(&mut state.batch, batch => {
+            fill(&mut observations, |observations| batch.step(&state.actions, StepOutput { observations, ..output }))?;
+            if let Some(finals) = &mut finals {
+                state.infos.add_finals(&info, batch.restarted(), finals, slots)?;
+            }
+            state.infos.add(&info, batch)?;
+        });
+        Ok((observations.finish(), rewards.finish(), terminated.finish(), truncated.finish(), info))
     }
 
     /// The step of a single environment.
     fn step_one<'py>(&self, action: &Bound<'py, PyAny>) -> PyResult<Step<'py, f64, bool>> {
-        let (py, action) = (action.py(), actions::one(action, self.action_count)?);
-        let State { batch, outputs } = &mut *exclusive(&self.state)?;
-        let (mut view, info) = (outputs.eyes.view(py)?, PyDict::new(py));
-        let (mut reward, mut terminated, mut truncated) = ([0.0], [false], [false]);
-        let output = StepOutput {
-            rewards: &mut reward,
-            terminated: &mut terminated,
-            truncated: &mut truncated,
-        };
+        let (py, action) = (action.py(), actions::one(action, self.config.get().action_count())?);
+        let State { batch, observations, .. } = &mut *exclusive(&self.state)?;
+        let (mut observation, info) = (observations.take(py)?, PyDict::new(py));
+        let (rewards, terminated, truncated) = (&mut [0.0], &mut [false], &mut [false]);
+        let output = StepOutput { rewards, terminated, truncated, ..StepOutput::default() };
         either!(batch, batch => {
-            view.fill(py, |mut rows| batch.step(&[action], self.finished, rows.floats(), output).map(|()| rows.draw(batch)))?;
+            fill(&mut observation, |observations| batch.step(&[action], StepOutput { observations, ..output }))?;
             if terminated[0] || truncated[0] {
                 let stats = batch.stats(0);
                 info.set_item(intern!(py, "level"), stats.level)?;
@@ -222,17 +186,22 @@ impl PyBatch {
                 info.set_item(intern!(py, "outcome"), stats.outcome as i32)?;
             }
         });
-        Ok((view.finish(), reward[0], terminated[0], truncated[0], info))
+        Ok((observation.finish(), rewards[0], terminated[0], truncated[0], info))
     }
 
-    /// Each game's canvas.
-    fn render<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        let State { batch, outputs } = &mut *exclusive(&self.state)?;
+    /// The canvases of some games, or of all.
+    fn render<'py>(&self, py: Python<'py>, indices: Indices) -> PyResult<Bound<'py, PyAny>> {
+        let State { batch, canvases, .. } = &mut *exclusive(&self.state)?;
         either!(&batch, batch => batch.check_begun())?;
-        let mut canvases = outputs.canvases.take(py)?;
-        let frames = canvases.values();
-        py.detach(|| either!(batch, batch => batch.draw(Camera::canvas(), 0, frames)));
-        Ok(canvases.finish())
+        let indices = indices_or_all(indices, self.len)?;
+        let mut frames = if indices.len() == self.len {
+            canvases.take(py)?
+        } else {
+            Blank::new(py, &[&[indices.len()][..], &Camera::CANVAS_SHAPE].concat())?
+        };
+        let pixels = frames.values();
+        py.detach(|| either!(batch, batch => batch.draw(Camera::canvas(), &indices, pixels)))?;
+        Ok(frames.finish())
     }
 
     #[getter]
@@ -240,14 +209,10 @@ impl PyBatch {
         Ok(either!(&exclusive(&self.state)?.batch, batch => batch.check_begun().is_ok()))
     }
 
-    fn get_states<'py>(
-        &self,
-        py: Python<'py>,
-        indices: Option<PyReadonlyArray1<u64>>,
-    ) -> PyResult<Bound<'py, PyList>> {
+    fn get_states<'py>(&self, py: Python<'py>, indices: Indices) -> PyResult<Bound<'py, PyList>> {
         let (state, states) = (exclusive(&self.state)?, PyList::empty(py));
-        for index in listed(indices, self.len) {
-            states.append(PyBytes::new(py, &either!(&state.batch, batch => batch.save(index))?))?;
+        for index in indices_or_all(indices, self.len)? {
+            states.append(bytes_of(py, &either!(&state.batch, batch => batch.save(index))?)?)?;
             py.check_signals()?;
         }
         Ok(states)
@@ -256,32 +221,46 @@ impl PyBatch {
     /// Returns every game's observation.
     fn set_states<'py>(
         &self,
-        states: Vec<Bound<PyBytes>>,
-        indices: Option<PyReadonlyArray1<u64>>,
+        states: &Bound<PyList>,
+        indices: Indices,
         seed: &Bound<'py, PyAny>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let (py, indices) = (seed.py(), listed(indices, self.len));
+        let indices = indices_or_all(indices, self.len)?;
         let seeds = Seeds::new(seed, self.single, indices.len())?;
-        let states: Vec<&[u8]> = states.iter().map(PyBytesMethods::as_bytes).collect();
-        let seed = |position| {
-            seeds.get(if matches!(seeds, Seeds::Spread(_)) { indices[position] } else { position })
-        };
-        let State { batch, outputs } = &mut *exclusive(&self.state)?;
-        let mut view = outputs.eyes.view(py)?;
+        let objects = try_collect(states.iter(), "the states")?;
+        let mut states = try_with_capacity(objects.len(), "the states")?;
+        for object in &objects {
+            states.push(object.cast::<PyBytes>()?.as_bytes());
+        }
+        let State { batch, observations, .. } = &mut *exclusive(&self.state)?;
+        let mut observations = observations.take(seed.py())?;
+        let seed = |position| seeds.get(position, indices[position]);
         either!(batch, batch => {
-            view.fill(py, |mut rows| batch.load(&indices, &states, seed).map(|()| rows.observe(batch, 0..self.len)))?;
+            fill(&mut observations, |out| batch.load(&indices, &states, seed).and_then(|()| batch.observe(out)))?;
         });
-        Ok(view.finish())
+        Ok(observations.finish())
     }
 
-    fn set_rules(
-        &self,
-        indices: Option<PyReadonlyArray1<u64>>,
-        rules: &Bound<PyDict>,
-    ) -> PyResult<()> {
+    /// What `set_rules` and `queue_levels` have asked for, to pickle a batch that has not begun.
+    #[getter]
+    fn get_orders<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
+        bytes_of(py, &either!(&exclusive(&self.state)?.batch, batch => batch.save_orders())?)
+    }
+
+    #[setter]
+    fn set_orders(&self, orders: &[u8]) -> PyResult<()> {
+        Ok(either!(&mut exclusive(&self.state)?.batch, batch => batch.load_orders(orders))?)
+    }
+
+    /// Each rule has an array of one value, or of one for each of the games.
+    fn set_rules(&self, indices: Indices, rules: &Bound<PyDict>) -> PyResult<()> {
         either!(&mut exclusive(&self.state)?.batch, batch => {
-            let changes = rule_changes(&*batch.config().rules, rules)?;
-            Ok(batch.set_rules(&listed(indices, self.len), &changes)?)
+            let mut columns = Vec::new();
+            for (name, values) in rules {
+                columns.push((rule_name(&batch.config().rules, &name)?, copied::<f64>(&values.extract()?)?));
+            }
+            let changes: Vec<_> = columns.iter().map(|(name, values)| (*name, &values[..])).collect();
+            Ok(batch.set_rules(&indices_or_all(indices, self.len)?, &changes)?)
         })
     }
 
@@ -290,21 +269,43 @@ impl PyBatch {
         ids: PyReadonlyArray1<u64>,
         weights: Option<PyReadonlyArray1<f64>>,
     ) -> PyResult<()> {
-        let (ids, weights) =
-            (ids.as_array().to_vec(), weights.map(|weights| weights.as_array().to_vec()));
+        let (ids, weights) = (copied(&ids)?, weights.as_ref().map(copied).transpose()?);
         either!(&mut exclusive(&self.state)?.batch, batch => {
             batch.set_levels(LevelSource::listed(&batch.config().world, ids, weights.as_deref())?);
         });
         Ok(())
     }
 
+    fn queue_levels(&self, ids: PyReadonlyArray1<u64>, indices: Indices) -> PyResult<()> {
+        let (ids, indices) = (copied(&ids)?, indices_or_all(indices, self.len)?);
+        Ok(
+            either!(&mut exclusive(&self.state)?.batch, batch => batch.queue_levels(&indices, &ids))?,
+        )
+    }
+
     /// The value of rule number `rule` in each game's current episode.
     fn rule_values<'py>(&self, py: Python<'py>, rule: usize) -> PyResult<Bound<'py, PyAny>> {
-        let state = exclusive(&self.state)?;
-        let value = |index| {
-            either!(&state.batch, batch => batch.rules(index).values()).get(rule).map(|rule| rule.1)
+        either!(&exclusive(&self.state)?.batch, batch => {
+            let value = |index| batch.rules(index).values().get(rule).map_or(f64::NAN, |rule| rule.1);
+            array_of(py, (0..self.len).map(value))
+        })
+    }
+
+    fn levels<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        either!(&exclusive(&self.state)?.batch, batch => {
+            batch.check_begun()?;
+            array_of(py, (0..self.len).map(|index| batch.level(index) as i64))
+        })
+    }
+
+    fn expert_actions<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let Either::Sky(batch) = &exclusive(&self.state)?.batch else {
+            return Err(PyValueError::new_err(
+                "the expert is for the endless game, and cannot play a map",
+            ));
         };
-        (0..self.len).map(value).collect::<Vec<_>>().into_bound_py_any(py)
+        let actions = py.detach(|| policy::actions(&Expert, batch))?;
+        array_of(py, actions.into_iter().map(i64::from))
     }
 
     /// Each game's `x`, `y`, `vy` and `best`.

@@ -2,8 +2,12 @@
 
 use pyo3::exceptions::{PyOverflowError, PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyDict};
+use pyo3::types::{PyBool, PyBytes, PyDict, PyList};
 use std::sync::{Mutex, MutexGuard, TryLockError};
+
+use crate::env::Reset;
+use crate::error::{Error, ensure, try_with_capacity};
+use crate::game::RuleSet;
 
 fn wrong_type(name: &str, wanted: &str, value: &Bound<PyAny>) -> PyErr {
     PyTypeError::new_err(format!("{name} must be {wanted}, not {value:?}"))
@@ -45,19 +49,64 @@ pub fn number(name: &str, value: &Bound<PyAny>) -> PyResult<f64> {
     }
 }
 
+/// A keyword as the name of one of `rules`.
+pub fn rule_name(rules: &impl RuleSet, name: &Bound<PyAny>) -> PyResult<&'static str> {
+    let name = name.str()?.to_string();
+    let found = rules.values().into_iter().find(|(known, _)| *known == name);
+    Ok(found.ok_or(Error::UnknownKeyword(name))?.0)
+}
+
 /// Keywords as changes to `rules`. An unknown name is reported before its value is looked at.
 pub fn rule_changes(
-    rules: &impl crate::game::RuleSet,
+    rules: &impl RuleSet,
     keywords: &Bound<PyDict>,
 ) -> PyResult<Vec<(&'static str, f64)>> {
-    let known = rules.values();
-    let change = |(name, value): (Bound<PyAny>, Bound<PyAny>)| {
-        let name: String = name.extract()?;
-        let found = known.iter().find(|(known, _)| *known == name);
-        let &(name, _) = found.ok_or(crate::Error::UnknownKeyword(name))?;
+    let change = |(name, value)| {
+        let name = rule_name(rules, &name)?;
         Ok((name, number(name, &value)?))
     };
     keywords.iter().map(change).collect()
+}
+
+/// Unlike `PyBytes::new`, it raises where memory is short.
+pub fn bytes_of<'py>(py: Python<'py>, bytes: &[u8]) -> PyResult<Bound<'py, PyBytes>> {
+    PyBytes::new_with(py, bytes.len(), |copy| {
+        copy.copy_from_slice(bytes);
+        Ok(())
+    })
+}
+
+/// A seed for a whole batch, or one for each of some games.
+pub enum Seeds {
+    Spread(u64),
+    Each(Vec<Option<u64>>),
+}
+
+impl Seeds {
+    pub fn new(seed: &Bound<PyAny>, single: bool, count: usize) -> PyResult<Self> {
+        if let Ok(list) = seed.cast::<PyList>()
+            && !single
+        {
+            ensure!(list.len() == count, "seed must hold {count} seeds, not {}", list.len());
+            let mut seeds = try_with_capacity(count, "the seeds")?;
+            for seed in list {
+                seeds.push(optional_natural("seed", &seed)?);
+            }
+            return Ok(Self::Each(seeds));
+        }
+        Ok(match optional_natural("seed", seed)? {
+            Some(seed) if !single => Self::Spread(seed),
+            seed => Self::Each(vec![seed]),
+        })
+    }
+
+    /// The seed of game `index`, which is at `position` among the games that were named.
+    pub fn get(&self, position: usize, index: usize) -> Option<u64> {
+        match self {
+            Self::Spread(seed) => Reset::spread(*seed, index).seed,
+            Self::Each(seeds) => seeds.get(position).copied().flatten(),
+        }
+    }
 }
 
 /// Takes an object for one call. Waiting could deadlock with a thread that needs the interpreter.

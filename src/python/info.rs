@@ -6,7 +6,12 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 
 use super::arrays::Recycler;
-use crate::env::{Batch, Status, World};
+use super::observations::ObservationArray;
+use crate::env::{Autoreset, Batch, EpisodeStats, Sky, Status, World};
+use crate::error::try_with_capacity;
+
+/// For fewer games, the infos are too small to be worth setting aside before a step.
+const RESERVED_FROM_GAMES: usize = 2048;
 
 struct Column<T> {
     values: Recycler<T>,
@@ -17,7 +22,11 @@ struct Column<T> {
 impl<T: Element + Copy + Default> Column<T> {
     fn new(py: Python, key: &str, games: usize) -> Self {
         let keys = [key, &format!("_{key}")].map(|key| PyString::intern(py, key).unbind());
-        Self { values: Recycler::new(&[games], false), masks: Recycler::new(&[games], false), keys }
+        Self {
+            values: Recycler::new(py, &[games], false),
+            masks: Recycler::new(py, &[games], false),
+            keys,
+        }
     }
 
     #[inline]
@@ -36,6 +45,10 @@ impl<T: Element + Copy + Default> Column<T> {
         info.set_item(&self.keys[0], values.finish())?;
         info.set_item(&self.keys[1], mask.finish())
     }
+
+    fn make_room(&mut self, py: Python) -> PyResult<()> {
+        self.values.take(py).and(self.masks.take(py)).map(drop)
+    }
 }
 
 /// Keys are there only if some game has them, as in Gymnasium's own vector environments.
@@ -45,76 +58,84 @@ pub struct Infos {
     outcome: Column<i64>,
     final_level: Column<i64>,
     final_masks: [Recycler<bool>; 2],
-    games: Vec<usize>,
+    listed: Vec<usize>,
+    games: usize,
 }
 
 impl Infos {
-    pub fn new(py: Python, games: usize) -> Self {
-        Self {
+    pub fn new(py: Python, games: usize) -> PyResult<Self> {
+        Ok(Self {
             level: Column::new(py, "level", games),
             height: Column::new(py, "height", games),
             outcome: Column::new(py, "outcome", games),
             final_level: Column::new(py, "level", games),
-            final_masks: std::array::from_fn(|_| Recycler::new(&[games], false)),
-            games: Vec::new(),
-        }
+            final_masks: [(); 2].map(|()| Recycler::new(py, &[games], false)),
+            listed: try_with_capacity(2 * games + Batch::<Sky>::LIST_SLACK, "this many games")?,
+            games,
+        })
     }
 
-    fn add_endings(&mut self, info: &Bound<PyDict>, batch: &Batch<impl World>) -> PyResult<()> {
-        let results = self.games.iter().map(|&index| (index, batch.stats(index)));
-        self.height.add(info, results.clone().map(|(index, stats)| (index, stats.height)))?;
-        self.outcome.add(info, results.map(|(index, stats)| (index, stats.outcome as i64)))
-    }
-
-    /// Adds the episodes that began in the last call and, if `with_endings`, those that ended.
+    /// Leaves a free array of each kind with its recycler, so that a step cannot fail after it.
     #[inline]
-    pub fn add(
-        &mut self,
-        info: &Bound<PyDict>,
-        batch: &Batch<impl World>,
-        with_endings: bool,
-    ) -> PyResult<()> {
-        self.games.clear();
-        if with_endings {
-            batch.list(Status::JustEnded, &mut self.games);
+    pub fn make_room(&mut self, py: Python) -> PyResult<()> {
+        if self.games >= RESERVED_FROM_GAMES {
+            self.height.make_room(py)?;
+            for column in [&mut self.level, &mut self.outcome, &mut self.final_level] {
+                column.make_room(py)?;
+            }
+            self.final_masks.iter_mut().try_for_each(|masks| masks.take(py).map(drop))?;
         }
-        if !self.games.is_empty() {
-            self.add_endings(info, batch)?;
+        Ok(())
+    }
+
+    /// Adds the episodes that began in the last call, and those that ended and were not restarted.
+    #[inline]
+    pub fn add(&mut self, info: &Bound<PyDict>, batch: &Batch<impl World>) -> PyResult<()> {
+        self.listed.clear();
+        if batch.autoreset() != Autoreset::SameStep {
+            batch.list(Status::JustEnded, &mut self.listed);
         }
-        batch.list(Status::JustStarted, &mut self.games);
-        if self.games.is_empty() {
+        if !self.listed.is_empty() {
+            let ended = self.listed.iter().map(|&index| (index, batch.stats(index)));
+            self.height.add(info, ended.clone().map(|(index, stats)| (index, stats.height)))?;
+            self.outcome.add(info, ended.map(|(index, stats)| (index, stats.outcome as i64)))?;
+        }
+        batch.list(Status::JustStarted, &mut self.listed);
+        if self.listed.is_empty() {
             return Ok(());
         }
-        self.level.add(info, self.games.iter().map(|&index| (index, batch.level(index) as i64)))
+        self.level.add(info, self.listed.iter().map(|&index| (index, batch.level(index) as i64)))
     }
 
-    /// Adds `final_obs` and `final_info` for the episodes that ended, before they are restarted.
-    pub fn add_finals<'py>(
+    /// Adds `final_obs` and `final_info`. `slots` is empty, with room for one object a game.
+    pub fn add_finals(
         &mut self,
-        info: &Bound<'py, PyDict>,
-        batch: &Batch<impl World>,
-        mut observation: impl FnMut(usize) -> PyResult<Bound<'py, PyAny>>,
+        info: &Bound<PyDict>,
+        restarted: &[(usize, EpisodeStats)],
+        observations: &mut ObservationArray,
+        mut slots: Vec<Py<PyAny>>,
     ) -> PyResult<()> {
-        let py = info.py();
-        self.games.clear();
-        batch.list(Status::Over, &mut self.games);
-        let final_info = PyDict::new(py);
-        self.add_endings(&final_info, batch)?;
-        self.final_level
-            .add(&final_info, self.games.iter().map(|&index| (index, batch.level(index) as i64)))?;
-        let mut observations: Vec<Py<PyAny>> = (0..batch.len()).map(|_| py.None()).collect();
-        for &index in &self.games {
-            observations[index] = observation(index)?.unbind();
+        if restarted.is_empty() {
+            return Ok(());
         }
-        info.set_item(intern!(py, "final_obs"), PyArray1::from_vec(py, observations))?;
-        info.set_item(intern!(py, "final_info"), final_info)?;
-        for (key, masks) in [intern!(py, "_final_obs"), intern!(py, "_final_info")]
-            .into_iter()
-            .zip(&mut self.final_masks)
-        {
+        let (py, ended, finals) = (info.py(), restarted.iter().copied(), PyDict::new(info.py()));
+        self.height.add(&finals, ended.clone().map(|(index, stats)| (index, stats.height)))?;
+        self.outcome
+            .add(&finals, ended.clone().map(|(index, stats)| (index, stats.outcome as i64)))?;
+        self.final_level.add(&finals, ended.map(|(index, stats)| (index, stats.level as i64)))?;
+        slots.resize_with(self.games, || py.None());
+        for &(index, _) in restarted {
+            slots[index] = observations.bytes.row(index)?.unbind();
+        }
+        info.set_item(intern!(py, "final_obs"), PyArray1::from_vec(py, slots))?;
+        info.set_item(intern!(py, "final_info"), finals)?;
+        let keys = [intern!(py, "_final_obs"), intern!(py, "_final_info")];
+        for (key, masks) in keys.into_iter().zip(&mut self.final_masks) {
             let mut mask = masks.take(py)?;
             mask.values().fill(false);
-            self.games.iter().for_each(|&index| mask.values()[index] = true);
+            for &(index, _) in restarted {
+                mask.values()[index] = true;
+            }
             info.set_item(key, mask.finish())?;
         }
         Ok(())

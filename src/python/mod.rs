@@ -7,13 +7,14 @@ mod arrays;
 mod batch;
 mod config;
 mod convert;
-mod eyes;
+mod frame_stack;
 mod info;
 mod interrupt;
 mod maps;
 mod mlp;
+mod observations;
+mod players;
 mod rollout;
-mod seeds;
 
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -59,14 +60,18 @@ macro_rules! either {
 }
 use either;
 
-#[pymodule]
+// Reading lists in place and handing arrays out again are sound only while no other thread runs
+// Python. A free-threaded interpreter turns its lock on when it imports a module that says so.
+#[pymodule(gil_used = true)]
 mod _core {
     #[pymodule_export]
     use super::{
         batch::PyBatch,
         config::PyConfig,
+        frame_stack::PyFrameStack,
         mlp::PyMlp,
-        rollout::{PyPlayer, PyRollout, choose, episode_seeds, play},
+        players::{PyPlayer, choose},
+        rollout::{PyRollout, episode_seeds, play, replay},
     };
 
     #[pymodule_export]

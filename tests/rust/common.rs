@@ -1,6 +1,8 @@
 //! Helpers that several tests share.
 
-use cloudhop::env::{Autoreset, Batch, Config, Reset, Settings, Sky, StepOutput, World};
+use cloudhop::env::{
+    Autoreset, Batch, Config, Observations, Reset, Settings, Sky, StepOutput, World,
+};
 use cloudhop::game::random::{Draws, hash};
 use cloudhop::game::{RuleValues, Rules};
 use cloudhop::policy::{Policy, Turn};
@@ -36,7 +38,7 @@ pub fn hard() -> Rules {
 }
 
 pub fn sky(rules: Rules, frame_skip: i64, time_limit: Option<f64>) -> Config<Sky> {
-    Config::new(Sky, rules, Settings::new(frame_skip, time_limit, 0.0).unwrap())
+    Config::new(Sky::default(), rules, Settings::new(frame_skip, time_limit, 0.0).unwrap())
 }
 
 /// Every instruction set that this processor has.
@@ -61,23 +63,34 @@ pub struct Harness<W: World> {
 }
 
 impl<W: World> Harness<W> {
-    pub fn new(config: &Config<W>, len: usize, reset: impl Fn(usize) -> Reset) -> Self {
-        let mut batch = Batch::new(config.clone(), len).unwrap();
+    pub fn new(
+        config: &Config<W>,
+        len: usize,
+        autoreset: Autoreset,
+        reset: impl Fn(usize) -> Reset,
+    ) -> Self {
+        let mut batch = Batch::new(config.clone(), len, autoreset).unwrap();
         batch.reset(|index| Some(reset(index))).unwrap();
-        let mut observations = vec![0.0; len * config.world.observation_len()];
-        batch.observe(0, &mut observations);
+        let mut observations = vec![0.0; len * config.observation_len()];
+        batch.observe(Observations::Floats(&mut observations)).unwrap();
         let (terminated, truncated) = (vec![false; len], vec![false; len]);
         Self { batch, observations, rewards: vec![0.0; len], terminated, truncated }
     }
 
-    pub fn on_level(config: &Config<W>, level: u64) -> Self {
-        Self::new(config, 1, |_| Reset { seed: Some(0), level: Some(level) })
+    pub fn on_level(config: &Config<W>, level: u64, autoreset: Autoreset) -> Self {
+        Self::new(config, 1, autoreset, |_| Reset { seed: Some(0), level: Some(level) })
     }
 
-    pub fn step(&mut self, actions: &[u8], autoreset: Autoreset) {
+    pub fn step(&mut self, actions: &[u8]) {
         let Self { batch, observations, rewards, terminated, truncated } = self;
-        let output = StepOutput { rewards, terminated, truncated };
-        batch.step(actions, autoreset, Some(observations), output).unwrap();
+        let output = StepOutput {
+            observations: Observations::Floats(observations),
+            rewards,
+            terminated,
+            truncated,
+            ..StepOutput::default()
+        };
+        batch.step(actions, output).unwrap();
     }
 
     /// The policy's actions, with one in `slip` replaced by a random one.

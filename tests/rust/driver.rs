@@ -1,6 +1,6 @@
 //! The tuned batch step, against one chick ticked among all of its level's clouds.
 
-use cloudhop::env::{Autoreset, Config, Reset, Settings, Sky, Workers};
+use cloudhop::env::{Autoreset, Config, Observations, Reset, Settings, Sky, Workers};
 use cloudhop::game::level::clouds;
 use cloudhop::game::motion::PX;
 use cloudhop::game::tick::tick;
@@ -74,14 +74,15 @@ fn the_batch_plays_as_one_plain_chick_does() {
         [Rules::default(), hard()].into_iter().chain((0..150).map(random_rules)).enumerate()
     {
         let ticks = 4 - number as i32 / 2 % 4;
-        let mut games = Harness::new(&sky(rules.clone(), ticks.into(), None), 70, |index| Reset {
-            seed: Some(0),
-            level: Some(index as u64),
-        });
+        let mut games =
+            Harness::new(&sky(rules, ticks.into(), None), 70, Autoreset::Freeze, |index| Reset {
+                seed: Some(0),
+                level: Some(index as u64),
+            });
         let mut plain: Vec<_> = (0..70).map(|level| Plain::new(&rules, level)).collect();
         for step in 0..500 {
             let actions = games.actions(&Expert, [2, 5, 30][number % 3], step);
-            games.step(&actions, Autoreset::Freeze);
+            games.step(&actions);
             for (index, plain) in plain.iter_mut().enumerate() {
                 plain.step(actions[index], ticks);
                 plain.assert_equals(&games, index);
@@ -94,10 +95,10 @@ fn the_batch_plays_as_one_plain_chick_does() {
 fn motion_is_exact_after_1000_km_in_constant_memory() {
     let rules = Rules::default();
     let (mut games, mut plain) =
-        (Harness::on_level(&sky(rules.clone(), 4, None), 0), Plain::new(&rules, 0));
+        (Harness::on_level(&sky(rules, 4, None), 0, Autoreset::Disabled), Plain::new(&rules, 0));
     while games.batch.stats(0).height < 1e6 {
         let actions = games.actions(&Expert, u64::MAX, 1);
-        games.step(&actions, Autoreset::Disabled);
+        games.step(&actions);
         plain.step(actions[0], 4);
         plain.assert_equals(&games, 0);
     }
@@ -106,12 +107,14 @@ fn motion_is_exact_after_1000_km_in_constant_memory() {
 
 /// The bits of every output of the first 21 games, over many episodes, and of their last frames.
 fn outputs(len: usize, steps: u64, prepare: impl Fn(&mut Harness<Sky>)) -> (Vec<u64>, Vec<u8>) {
-    let config = Config::new(Sky, Rules::default(), Settings::new(4, Some(6.0), 0.25).unwrap());
-    let mut games = Harness::new(&config, len, |index| Reset::spread(7, index));
+    let config =
+        Config::new(Sky::default(), Rules::default(), Settings::new(4, Some(6.0), 0.25).unwrap());
+    let mut games =
+        Harness::new(&config, len, Autoreset::NextStep, |index| Reset::spread(7, index));
     prepare(&mut games);
     let mut bits = Vec::new();
     for step in 0..steps {
-        games.step(&games.actions(&Random, 1, step), Autoreset::NextStep);
+        games.step(&games.actions(&Random, 1, step));
         bits.extend(games.observations[..21 * 48].iter().map(|value| u64::from(value.to_bits())));
         bits.extend(games.rewards[..21].iter().map(|reward| reward.to_bits()));
         bits.extend(
@@ -120,7 +123,7 @@ fn outputs(len: usize, steps: u64, prepare: impl Fn(&mut Harness<Sky>)) -> (Vec<
     }
     let camera = Camera::new(50, 47, Colour::Rgb).unwrap();
     let mut frames = vec![0; 21 * camera.frame_len()];
-    games.batch.draw(&camera, 0, &mut frames);
+    games.batch.draw(&camera, &Vec::from_iter(0..21), &mut frames).unwrap();
     (bits, frames)
 }
 
@@ -140,13 +143,15 @@ fn every_instruction_set_and_batch_size_gives_the_same_bits() {
 #[test]
 fn threads_and_streamed_output_give_the_same_bits() {
     let play = |threads: usize| {
-        let mut games = Harness::new(&Config::default(), 50_021, |index| Reset::spread(1, index));
+        let mut games = Harness::new(&Config::default(), 50_021, Autoreset::NextStep, |index| {
+            Reset::spread(1, index)
+        });
         games.batch.workers = Workers::new(threads).unwrap();
         for step in 0..60 {
-            games.step(&games.actions(&Random, 1, step), Autoreset::NextStep);
+            games.step(&games.actions(&Random, 1, step));
         }
         let mut unstreamed = vec![0.0; games.observations.len()];
-        games.batch.observe(0, &mut unstreamed);
+        games.batch.observe(Observations::Floats(&mut unstreamed)).unwrap();
         assert!(unstreamed == games.observations, "streaming changed the observations");
         (games.observations, games.rewards, games.terminated)
     };

@@ -1,6 +1,6 @@
 //! Every state that play reaches loads; no other bytes do harm.
 
-use cloudhop::env::{Autoreset, Config, Reset, Settings, Tiles, World};
+use cloudhop::env::{Autoreset, Config, Observations, Reset, Settings, Tiles, World};
 use cloudhop::game::Rules;
 use cloudhop::game::random::hash;
 use cloudhop::game::tiles::{Map, TileRules};
@@ -20,17 +20,18 @@ fn tiles(auto_jump: bool) -> Config<Tiles> {
 
 /// Plays two batches, of which one is reloaded from the other before every step.
 fn assert_every_state_continues<W: World>(config: &Config<W>, player: &dyn Policy<W>, slip: u64) {
-    let mut games = Harness::new(config, 8, |index| Reset::spread(slip, index));
-    let mut twins = Harness::new(config, 8, |index| Reset::spread(0, index));
+    let mut games =
+        Harness::new(config, 8, Autoreset::NextStep, |index| Reset::spread(slip, index));
+    let mut twins = Harness::new(config, 8, Autoreset::NextStep, |index| Reset::spread(0, index));
     for step in 0..400 {
         let states: Vec<_> = (0..8).map(|index| games.batch.save(index).unwrap()).collect();
         let states: Vec<_> = states.iter().map(Vec::as_slice).collect();
         twins.batch.load(&[0, 1, 2, 3, 4, 5, 6, 7], &states, |_| None).unwrap();
-        twins.batch.observe(0, &mut twins.observations);
+        twins.batch.observe(Observations::Floats(&mut twins.observations)).unwrap();
         assert_eq!(twins.observations, games.observations);
         let actions = games.actions(player, slip, step);
-        games.step(&actions, Autoreset::NextStep);
-        twins.step(&actions, Autoreset::NextStep);
+        games.step(&actions);
+        twins.step(&actions);
         assert!((0..8).all(|index| twins.batch.save(index) == games.batch.save(index)));
     }
 }
@@ -54,11 +55,14 @@ fn every_state_on_a_map_continues() {
 
 /// Changes bytes and mends the checksum. What still loads must play, draw and save again.
 fn assert_forgeries_do_no_harm<W: World>(config: &Config<W>, player: &dyn Policy<W>) {
-    let (mut source, mut target) = (Harness::on_level(config, 0), Harness::on_level(config, 0));
+    let (mut source, mut target) = (
+        Harness::on_level(config, 0, Autoreset::NextStep),
+        Harness::on_level(config, 0, Autoreset::NextStep),
+    );
     let camera = Camera::new(20, 20, Colour::Gray).unwrap();
     let mut refused = 0;
     for trial in 0..20_000 {
-        source.step(&source.actions(player, 20, trial), Autoreset::NextStep);
+        source.step(&source.actions(player, 20, trial));
         let mut state = source.batch.save(0).unwrap();
         let body = state.len() - 4;
         for change in 0..=trial % 3 {
@@ -74,10 +78,10 @@ fn assert_forgeries_do_no_harm<W: World>(config: &Config<W>, player: &dyn Policy
             continue;
         }
         for step in 0..30 {
-            target.step(&target.actions(player, 20, step), Autoreset::NextStep);
+            target.step(&target.actions(player, 20, step));
             assert!(target.observations.iter().all(|value| value.abs() <= 1.0));
         }
-        target.batch.draw(&camera, 0, &mut [0; 400]);
+        target.batch.draw(&camera, &[0], &mut [0; 400]).unwrap();
     }
     assert!((10_000..20_000).contains(&refused), "{refused} were refused");
 }

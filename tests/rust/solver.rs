@@ -44,9 +44,9 @@ fn brute_force(config: &Config<Sky>, level: u64) -> f64 {
 }
 
 fn replay(config: &Config<Sky>, level: u64, actions: &[u8]) -> f64 {
-    let mut games = Harness::on_level(config, level);
+    let mut games = Harness::on_level(config, level, Autoreset::Disabled);
     for &action in actions {
-        games.step(&[action], Autoreset::Disabled);
+        games.step(&[action]);
     }
     games.batch.stats(0).height
 }

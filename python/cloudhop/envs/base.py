@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
+import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from cloudhop import _checks, _core
 from cloudhop.envs.definition import SETTINGS, Definition
+from cloudhop.envs.seeding import Seeded
 
 TICKS_PER_SECOND = 60
 
@@ -23,8 +26,11 @@ class Chick(NamedTuple):
     best: Any
 
 
-class Games:
-    """A batch of games in the native core, with the controls that Gymnasium's API lacks."""
+class Games(Seeded):
+    """A batch of games in the native core, with the controls that Gymnasium's API lacks.
+
+    What is an array with one value a game in a vector environment is a number in a single one.
+    """
 
     define = staticmethod(Definition.endless)
 
@@ -35,28 +41,63 @@ class Games:
         _checks.choice("render_mode", render_mode, [None, "rgb_array"])
         self._definition = definition
         self._batch_keywords = batch_keywords
-        self._batch = _core.Batch(definition.game, **batch_keywords)
+        self._batch = self._new_batch()
         self._levels: tuple[NDArray[np.uint64], NDArray[np.float64] | None] | None = None
-        # Snapshots carry later changes, but there are none before the first reset.
-        self._early_rules: list[tuple[NDArray[np.uint64] | None, dict[str, Any]]] = []
         fps = TICKS_PER_SECOND // definition.game.frame_skip
         return {"render_modes": ["rgb_array"], "render_fps": fps}
 
-    def set_rules(self, indices: ArrayLike | None = None, **rules: float) -> None:
-        """Changes rules in the given games, or in all, from each one's next reset."""
-        games = self._indices(indices)
-        self._batch.set_rules(games, rules)
-        if not self._batch.begun:
-            self._early_rules.append((games, rules))
+    @property
+    def definition(self) -> Definition:
+        """The game that the environment was made for, without what a curriculum has changed."""
+        return self._definition
 
-    def set_levels(self, ids: ArrayLike, weights: ArrayLike | None = None) -> None:
-        """Draws later episodes from these levels, evenly or in proportion to `weights`."""
+    @property
+    def level(self) -> Any:
+        """The level of each game's episode."""
+        return self._per_game(self._batch.levels())
+
+    def expert_actions(self) -> Any:
+        """What the expert would do in each game. It reads the game's rules and true state."""
+        return self._per_game(self._batch.expert_actions())
+
+    def set_rules(self, indices: ArrayLike | None = None, **rules: ArrayLike) -> None:
+        """Changes rules in the given games, or in all, from each one's next reset.
+
+        A rule takes one value for all of those games, or one for each.
+        """
+        games = self._indices(indices)
+        count = (self._batch_keywords["num_envs"] or 1) if games is None else len(games)
+        columns = {name: _rule_values(name, values, count) for name, values in rules.items()}
+        self._batch.set_rules(games, columns)
+
+    def set_levels(
+        self, ids: ArrayLike, weights: ArrayLike | None = None, *, indices: ArrayLike | None = None
+    ) -> None:
+        """Draws later episodes from these levels, evenly or in proportion to `weights`.
+
+        With `indices`, game ``indices[i]`` instead plays ``ids[i]`` next, and then draws as before.
+        """
+        if indices is not None:
+            if weights is not None:
+                raise ValueError("give weights or indices, not both: with indices nothing is drawn")
+            given = _checks.integers("ids", ids if np.ndim(ids) else [ids])
+            return self._batch.queue_levels(given, self._indices(indices))
         shares = None if weights is None else np.array(weights)
         if shares is not None and (shares.ndim != 1 or shares.dtype.kind not in "biuf"):
             raise ValueError(f"weights must be a flat sequence of numbers, not {weights!r}")
         levels = _checks.integers("ids", ids), None if shares is None else shares.astype(np.float64)
         self._batch.set_levels(*levels)
         self._levels = levels
+        return None
+
+    def _per_game(self, values: NDArray[Any]) -> Any:
+        return values.item() if self._batch_keywords["num_envs"] is None else values
+
+    def _canvases(self, indices: ArrayLike | None) -> NDArray[np.uint8] | None:
+        if getattr(self, "render_mode", None) is None:
+            gym.logger.warn('render() draws nothing without render_mode="rgb_array"')
+            return None
+        return self._batch.render(self._indices(indices))
 
     @staticmethod
     def _indices(indices: ArrayLike | None) -> NDArray[np.uint64] | None:
@@ -82,33 +123,34 @@ class Games:
         return bytes(state)
 
     def __getstate__(self) -> dict[str, Any]:
-        states = self._batch.get_states(None) if self._batch.begun else None
-        return self.__dict__ | {"_batch": states}
+        batch = self._batch
+        return self.__dict__ | {"_batch": batch.get_states(None) if batch.begun else batch.orders}
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
         self.__dict__.update(attributes)
-        self._batch = _core.Batch(self._definition.game, **self._batch_keywords)
+        self._batch = self._new_batch()
         if self._levels is not None:
             self._batch.set_levels(*self._levels)
-        if attributes["_batch"] is not None:
+        if isinstance(attributes["_batch"], bytes):
+            self._batch.orders = attributes["_batch"]
+        else:
             self._batch.set_states(attributes["_batch"], None, None)
-            self._early_rules = []
-        for games, rules in self._early_rules:
-            self._batch.set_rules(games, rules)
+
+    def _new_batch(self) -> _core.Batch:
+        return _core.Batch(self._definition.game, **self._batch_keywords)
 
 
-def _fixed(name: str, advice: str) -> property:
+def _rule_values(name: str, given: ArrayLike, games: int) -> NDArray[np.float64]:
+    values = np.asarray(given)
+    if values.dtype.kind not in "iuf":
+        raise TypeError(f"{name} must be a number, or one for each game, not {given!r:.99}")
+    if values.shape not in ((), (games,)):
+        raise ValueError(f"{name} has shape {values.shape}, but there are {games} games to change")
+    return values.astype(np.float64).ravel()
+
+
+def fixed(name: str, read: Callable[[Any], Any], advice: str = "make a new environment") -> Any:
     """A keyword as an attribute: assigning to it would otherwise do nothing, silently."""
-
-    def read(env: Games) -> Any:
-        if name in SETTINGS:
-            return env._definition.setting(name)
-        names = [rule for rule, _ in env._definition.game.rules]
-        if name not in names:
-            raise AttributeError(f"this game has no rule {name}")
-        values = env._batch.rule_values(names.index(name))
-        array = np.array(values, np.float64 if name.endswith("_chance") else np.int64)
-        return array.item() if env._batch_keywords["num_envs"] is None else array
 
     def refuse(env: Games, value: object) -> None:
         raise AttributeError(f"{name} cannot be assigned: {advice}")
@@ -116,7 +158,30 @@ def _fixed(name: str, advice: str) -> property:
     return property(read, refuse)
 
 
+def _rule(env: Games, name: str) -> Any:
+    names = [rule for rule, _ in env.definition.game.rules]
+    if name not in names:
+        raise AttributeError(f"this game has no rule {name}")
+    if env.definition.setting("rule_sets") is not None:
+        env._batch.levels()  # Raises before the first reset, when no game has rules yet.
+    values = env._batch.rule_values(names.index(name))
+    return env._per_game(values if name.endswith("_chance") else values.astype(np.int64))
+
+
+def _setting(env: Games, name: str) -> Any:
+    return env.definition.setting(name)
+
+
+def _batch_keyword(env: Games, name: str) -> Any:
+    return env._batch_keywords[name]
+
+
 for _name, _ in Definition.endless().game.rules:
-    setattr(Games, _name, _fixed(_name, f"call set_rules({_name}=...)"))
+    _advice = f"call set_rules({_name}=...)"
+    setattr(Games, _name, fixed(_name, partial(_rule, name=_name), _advice))
 for _name in SETTINGS:
-    setattr(Games, _name, _fixed(_name, "make a new environment"))
+    setattr(Games, _name, fixed(_name, partial(_setting, name=_name)))
+for _name in ("start_level", "num_levels"):
+    setattr(Games, _name, fixed(_name, partial(_batch_keyword, name=_name), "call set_levels(ids)"))
+for _name in ("num_threads", "copy"):
+    setattr(Games, _name, fixed(_name, partial(_batch_keyword, name=_name)))

@@ -43,10 +43,8 @@ class CloudHopEnv(Games, gym.Env[NDArray[Any], Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[NDArray[Any], dict[str, Any]]:
         """Starts the next episode, on ``options["level"]`` if that is given."""
-        result = self._batch.reset(seed, self._check_options(options, "level").get("level"), None)
-        if seed is not None:
-            super().reset(seed=int(seed))
-        return result
+        level = self._check_options(options, "level").get("level")
+        return self._reset_core(self._batch, seed, level, None)
 
     def step(self, action: Any) -> tuple[NDArray[Any], float, bool, bool, dict[str, Any]]:
         """Raises ``ResetNeeded`` before the first reset and after an episode's end."""
@@ -54,10 +52,8 @@ class CloudHopEnv(Games, gym.Env[NDArray[Any], Any]):
 
     def render(self) -> Any:
         """The canvas, (600, 360, 3) ``uint8``, if `render_mode` is ``"rgb_array"``."""
-        if self.render_mode is None:
-            gym.logger.warn('render() draws nothing without render_mode="rgb_array"')
-            return None
-        return self._batch.render()
+        canvases = self._canvases(None)
+        return None if canvases is None else canvases[0]
 
     @property
     def chick(self) -> Chick:

@@ -10,7 +10,7 @@ from cloudhop.maps import DEFAULT_MAP, Suite
 
 
 def define_tiles(map: Any = DEFAULT_MAP, auto_jump: bool = True, **keywords: Any) -> Definition:
-    return Definition(keywords, Suite.of(map).texts, _checks.flag("auto_jump", auto_jump))
+    return Definition(keywords, Suite.of(map), _checks.flag("auto_jump", auto_jump))
 
 
 class TilesEnv(CloudHopEnv):

@@ -13,7 +13,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from cloudhop import _checks
-from cloudhop.envs.base import Chick, Games
+from cloudhop.envs.base import Chick, Games, fixed
 
 # Larger spaces get read-only views of their bounds, which some libraries warn about.
 _COPIED_BOUNDS = 1 << 20
@@ -23,6 +23,11 @@ Seeds = int | Sequence[int | None] | NDArray[np.integer] | None
 
 class CloudHopVectorEnv(Games, VectorEnv[NDArray[Any], Any, NDArray[Any]]):
     """The endless game. `keywords` are its rules and settings."""
+
+    num_envs = fixed("num_envs", lambda env: env._batch_keywords["num_envs"])
+    freeze_finished = fixed(
+        "freeze_finished", lambda env: env._batch_keywords["autoreset"] == "freeze"
+    )
 
     def __init__(
         self,
@@ -43,11 +48,10 @@ class CloudHopVectorEnv(Games, VectorEnv[NDArray[Any], Any, NDArray[Any]]):
         if _checks.flag("freeze_finished", freeze_finished) and mode != AutoresetMode.DISABLED:
             raise ValueError('freeze_finished=True needs autoreset_mode="Disabled"')
         definition = self.define(**keywords)
-        self.num_envs = _checks.integer("num_envs", num_envs)
         self.metadata = {"autoreset_mode": mode} | self._set_up(
             definition,
             render_mode,
-            num_envs=self.num_envs,
+            num_envs=_checks.integer("num_envs", num_envs),
             num_threads=num_threads,
             start_level=start_level,
             num_levels=num_levels,
@@ -80,10 +84,9 @@ class CloudHopVectorEnv(Games, VectorEnv[NDArray[Any], Any, NDArray[Any]]):
         if levels is not None:
             levels = self._levels_to_start(levels, mask)
         seeds = _listed(seed)
-        result = self._batch.reset(seeds, levels, mask)
-        if seeds is not None and not isinstance(seeds, list):
-            super().reset(seed=int(seeds))
-        return result
+        if isinstance(seeds, list) and len(seeds) == seeds.count(None) == self.num_envs:
+            seeds = None
+        return self._reset_core(self._batch, seeds, levels, mask)
 
     def _mask(self, mask: ArrayLike | None) -> NDArray[np.bool_] | None:
         if mask is None:
@@ -108,12 +111,13 @@ class CloudHopVectorEnv(Games, VectorEnv[NDArray[Any], Any, NDArray[Any]]):
         """Takes integers of any type and layout. If one is refused, no game moves."""
         return self._batch.step(actions)
 
-    def render(self) -> Any:
-        """A tuple of canvases, (600, 360, 3) ``uint8``, if `render_mode` is ``"rgb_array"``."""
-        if self.render_mode is None:
-            gym.logger.warn('render() draws nothing without render_mode="rgb_array"')
-            return None
-        return tuple(self._batch.render())
+    def render(self, indices: ArrayLike | None = None) -> Any:
+        """A tuple of the canvases of the given games, or of all, each (600, 360, 3) ``uint8``.
+
+        It needs ``render_mode="rgb_array"``.
+        """
+        canvases = self._canvases(indices)
+        return None if canvases is None else tuple(canvases)
 
     @property
     def chick(self) -> Chick:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from cloudhop import _checks, _core
 from cloudhop.envs.definition import Definition
 from cloudhop.envs.registry import definition_of, resolve_id
+from cloudhop.maps import Suite
 
 DEFAULT_EPISODES = 1000
 MOST_EPISODES = 100_000_000
@@ -79,7 +80,7 @@ class Protocol:
         described = {
             "env_id": self.env_id,
             "env_keywords": definition.keywords,
-            "maps": definition.maps,
+            "maps": definition.maps and definition.maps.texts,
             "auto_jump": definition.auto_jump,
             "levels": self.levels if self.level_set == "listed" else self.level_set,
             "episodes": len(self.levels),
@@ -93,7 +94,7 @@ class Protocol:
     @staticmethod
     def from_json(saved: dict[str, Any]) -> Protocol:
         maps, levels, count = saved["maps"], saved["levels"], saved["episodes"]
-        definition = Definition(saved["env_keywords"], maps and tuple(maps), saved["auto_jump"])
+        definition = Definition(saved["env_keywords"], maps and Suite.from_json(saved), saved["auto_jump"])
         if isinstance(levels, str):
             ids = _named(levels, count, saved["seed"], definition.game.map_count)
         else:

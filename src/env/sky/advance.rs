@@ -4,28 +4,16 @@
 //! and the one `tick` decides what happens to them.
 
 use fearless_simd::prelude::*;
-use std::sync::Arc;
 
-use super::SkyState;
 use super::stack::{BOTTOM, WINDOW};
+use super::state::{Deferred, SkyState};
 use crate::env::lanes::{self, GROUP, LANES, Lanes, Vector, bits, load, store};
 use crate::env::memory;
-use crate::env::world::BlockStep;
+use crate::env::world::{BlockStep, Tuning};
 use crate::game::int::{Int, select};
-use crate::game::motion::{HALF_BOARD_PX, PX, distance, wrap};
+use crate::game::motion::{HALF_BOARD_PX, PX, distance, metres, wrap};
 use crate::game::tick::{STORM_DEPTH, TOLERANCE, has_fallen};
 use crate::game::{Chick, Cloud, Outcome, Physics, Rules};
-
-/// The games whose stack must be visited before they are observed.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Deferred {
-    /// The window has moved.
-    copy_window: u64,
-    /// The board needs more rows.
-    grow: u64,
-    /// The window is too small to tell where the chick is, or which storm it sees.
-    search: u64,
-}
 
 /// What the first pass hands on.
 struct Candidates<S: Simd> {
@@ -38,38 +26,11 @@ struct Candidates<S: Simd> {
     crowded: u64,
 }
 
-impl SkyState {
-    #[inline(always)]
-    pub(super) fn advance<S: Simd>(&mut self, simd: S, mut step: BlockStep<Rules>) {
-        *step.rises = self.chicks.best;
-        let mut candidates = Candidates {
-            tops: [[Vector::splat(simd, 0); WINDOW]; LANES / GROUP],
-            clouds: [Cloud::FAR_ABOVE; LANES],
-            busy: 0,
-            crowded: 0,
-        };
-        for group in lanes::groups(step.len) {
-            self.chicks.take_actions(simd, group, &step);
-            self.fly(simd, group, &step, &mut candidates);
-        }
-        for lane in lanes::each(candidates.crowded) {
-            self.tick_alone(lane, &mut step);
-        }
-        while candidates.busy != 0 {
-            candidates.busy =
-                self.tick_together(simd, candidates.busy, &candidates.clouds, &mut step);
-        }
-        self.deferred = Deferred::default();
-        for group in lanes::groups(step.len) {
-            let rises = load(simd, &self.chicks.best, group) - load(simd, step.rises, group);
-            store(rises, step.rises, group);
-            self.follow(simd, group, &candidates.tops[group], lanes::first(step.len));
-        }
-    }
+impl Tuning<Rules> for SkyState {
+    const HOT_BYTES: usize = std::mem::offset_of!(Self, stacks);
 
-    /// Starts loading what [`SkyState::finish_step`] will touch, and the games that will restart.
     #[inline(always)]
-    pub(super) fn prefetch(&self, restarting: u64, rules: &Lanes<Arc<Rules>>) {
+    fn prefetch(&self, restarting: u64) {
         for lane in lanes::each(self.deferred.copy_window) {
             let cursor = self.cursor[lane] as usize;
             let slots = self.stacks[lane].0.as_ptr();
@@ -79,21 +40,56 @@ impl SkyState {
         for lane in lanes::each(self.deferred.grow | restarting) {
             memory::prefetch_all(&self.stacks[lane]);
             memory::prefetch_all(&self.growth[lane]);
-            memory::prefetch_all(&rules[lane]);
         }
     }
 
-    /// Does what the step left due.
     #[inline(always)]
-    pub(super) fn finish_step(&mut self, rules: &Lanes<Arc<Rules>>) {
+    fn finish_step<'a>(&mut self, rules_of_lane: impl Fn(usize) -> &'a Rules) {
         for lane in lanes::each(self.deferred.grow) {
-            self.grow(lane, rules[lane].layout());
+            self.grow(lane, rules_of_lane(lane).layout());
         }
         for lane in lanes::each(self.deferred.copy_window | self.deferred.grow) {
             self.copy_window(lane);
         }
         for lane in lanes::each(self.deferred.search) {
             self.relocate(lane);
+        }
+    }
+}
+
+impl SkyState {
+    #[inline(always)]
+    pub(super) fn advance<S: Simd>(&mut self, simd: S, mut step: BlockStep) {
+        let best_before = self.chicks.best;
+        let mut candidates = Candidates {
+            tops: [[Vector::splat(simd, 0); WINDOW]; LANES / GROUP],
+            clouds: [Cloud::FAR_ABOVE; LANES],
+            busy: 0,
+            crowded: 0,
+        };
+        // Fly: move the chicks that can meet nothing.
+        for group in lanes::groups(step.len) {
+            self.chicks.take_actions(simd, group, step.outcomes, step.actions, step.ticks);
+            self.fly(simd, group, &step, &mut candidates);
+        }
+        // Resolve: tick the others.
+        for lane in lanes::each(candidates.crowded) {
+            self.tick_alone(lane, &mut step);
+        }
+        while candidates.busy != 0 {
+            candidates.busy =
+                self.tick_together(simd, candidates.busy, &candidates.clouds, &mut step);
+        }
+        // Follow: note whose window has moved, or whose board needs rows.
+        self.deferred = Deferred::default();
+        for group in lanes::groups(step.len) {
+            self.follow(simd, group, &candidates.tops[group], lanes::first(step.len));
+        }
+        // Pay.
+        for ((reward, best), before) in
+            step.rewards.iter_mut().zip(&self.chicks.best).zip(&best_before)
+        {
+            *reward = metres((best - before).into());
         }
     }
 
@@ -103,7 +99,7 @@ impl SkyState {
         &mut self,
         simd: S,
         group: usize,
-        step: &BlockStep<Rules>,
+        step: &BlockStep,
         candidates: &mut Candidates<S>,
     ) {
         let (chick, physics) =
@@ -140,7 +136,7 @@ impl SkyState {
         self.chicks.set_group(group, Chick::select(playing & !eventful, sweep.end, chick));
     }
 
-    /// Moves a group's cursors, and notes what is then due in the `present` lanes.
+    /// Moves a group's cursors, and notes what must then be done in the `present` lanes.
     #[inline(always)]
     fn follow<S: Simd>(&mut self, simd: S, group: usize, tops: &[Vector<S>; WINDOW], present: u64) {
         let Chick { y, best, .. } = self.chicks.group(simd, group);

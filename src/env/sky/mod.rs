@@ -3,59 +3,57 @@
 mod advance;
 pub mod observation;
 mod resolve;
+mod row;
 mod saved;
 mod stack;
+mod state;
 
 use fearless_simd::Simd;
 use std::ops::Range;
-use std::sync::Arc;
 
-use super::chicks::{Chicks, Pose};
-use super::lanes::{LANES, Lanes};
-use super::vanished::Vanished;
-use super::world::BlockStep;
+use super::chicks::Pose;
+use super::lanes::LANES;
+use super::world::{Arrival, BlockStep, Storage};
 use super::{Batch, World};
-use crate::error::Result;
-use crate::game::level::Generator;
+use crate::error::{Result, ensure};
 use crate::game::motion::{CLOUD_HEIGHT_PX, HALF_BOARD_PX};
-use crate::game::{Chick, Cloud, Outcome, Rules};
+use crate::game::{Chick, Cloud, Rules};
 use crate::render::Scene;
-use stack::{Stack, WINDOW};
+use row::SkyRow;
+use saved::Saved;
+use state::SkyState;
 
-/// The endless sky of `CloudHop-v0` and `CloudHopHard-v0`.
+/// Longer than any flight, and short enough for 32-bit speeds.
+const LONGEST_FLASH_TICKS: u64 = 10_000;
+
+/// The endless sky. The default is that of `CloudHop-v0`: always lit, with one look.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Sky;
-
-/// A block of endless games. What every step reads comes first, one array a quantity.
-#[derive(Clone)]
-#[repr(C)]
-pub struct SkyState {
-    chicks: Chicks,
-    /// The origin's altitude for difficulty, in vertical units, capped where it is full.
-    altitude: Lanes<i32>,
-    /// The top of the highest cloud made so far.
-    ceiling: Lanes<i32>,
-    /// The slot of the first cloud above the chick's feet.
-    cursor: Lanes<u32>,
-    /// The lowest storm above the chick's feet that is neither gone nor below the board.
-    storm: Lanes<Cloud>,
-    /// One bit for each slot that holds a storm that is not gone.
-    storm_slots: Lanes<u64>,
-    /// A copy of the eight clouds round the cursor, so that most steps leave the stack cold.
-    windows: Lanes<[Cloud; WINDOW]>,
-    deferred: advance::Deferred,
-    stacks: Lanes<Stack>,
-    growth: Lanes<Growth>,
+pub struct Sky {
+    flash_ticks: Option<i32>,
+    themed: bool,
 }
 
-/// What a game needs only when its level grows, or a cloud goes.
-#[derive(Clone)]
-struct Growth {
-    generator: Generator,
-    origin_px: i64,
-    /// The slot after the highest cloud.
-    end: usize,
-    vanished: Vanished,
+impl Sky {
+    /// The clouds show only while fewer than `flash_ticks` have passed since the last launch.
+    /// A flash must last a step of `frame_skip` ticks, so that each one is seen.
+    pub fn at_night(self, flash_ticks: u64, frame_skip: i32) -> Result<Self> {
+        ensure!(
+            flash_ticks >= frame_skip as u64,
+            "flash_ticks must be at least frame_skip, which is {frame_skip}, not {flash_ticks}: a \
+             shorter flash could fall between two observations"
+        );
+        Ok(Self { flash_ticks: Some(flash_ticks.min(LONGEST_FLASH_TICKS) as i32), ..self })
+    }
+
+    /// Each level has a look of its own.
+    pub fn themed(self) -> Self {
+        Self { themed: true, ..self }
+    }
+
+    /// How long the clouds show after a launch, if not always.
+    pub fn flash_ticks(&self) -> Option<i32> {
+        self.flash_ticks
+    }
 }
 
 impl Batch<Sky> {
@@ -65,16 +63,21 @@ impl Batch<Sky> {
     #[inline]
     pub fn surroundings(&self, index: usize) -> (Chick, &[Cloud]) {
         let (state, lane) = (&self.blocks[index / LANES].state, index % LANES);
-        (state.chicks.get(lane), &state.stacks[lane].0[stack::BOTTOM..state.growth[lane].end])
+        (state.chicks.get(lane), state.clouds(lane))
+    }
+
+    /// What a game's observation is made from, even in the dark: the eight clouds round the chick,
+    /// and the lowest storm above its feet. Where there is none, a cloud is not present.
+    #[inline]
+    pub fn nearby(&self, index: usize) -> (&[Cloud; stack::WINDOW], Cloud) {
+        let (state, lane) = (&self.blocks[index / LANES].state, index % LANES);
+        (&state.windows[lane], state.storm[lane])
     }
 }
 
 impl World for Sky {
-    const NAME: &'static str = "endless";
-    const HOT_BYTES: usize = std::mem::offset_of!(SkyState, stacks);
     type Rules = Rules;
     type State = SkyState;
-    type Saved = saved::Saved;
 
     fn action_count(&self) -> u8 {
         3
@@ -88,27 +91,6 @@ impl World for Sky {
         None
     }
 
-    fn empty(&self, rules: &Rules) -> SkyState {
-        let growth = Growth {
-            generator: Generator::new(0, rules.layout()),
-            origin_px: 0,
-            end: stack::BOTTOM,
-            vanished: Vanished::default(),
-        };
-        SkyState {
-            chicks: Chicks::EMPTY,
-            altitude: [0; LANES],
-            ceiling: [0; LANES],
-            cursor: [stack::BOTTOM as u32; LANES],
-            storm: [Cloud::FAR_ABOVE; LANES],
-            storm_slots: [0; LANES],
-            deferred: advance::Deferred::default(),
-            windows: [[Cloud::FAR_ABOVE; WINDOW]; LANES],
-            stacks: [Stack::EMPTY; LANES],
-            growth: std::array::from_fn(|_| growth.clone()),
-        }
-    }
-
     #[inline(always)]
     fn start(&self, state: &mut SkyState, lane: usize, level: u64, rules: &Rules) {
         state.chicks.place(lane, Pose::new(Chick::at_start(rules.physics())), rules.physics());
@@ -116,29 +98,32 @@ impl World for Sky {
     }
 
     #[inline(always)]
-    fn advance<S: Simd>(&self, simd: S, state: &mut SkyState, step: BlockStep<Rules>) {
+    fn step<S: Simd>(&self, simd: S, state: &mut SkyState, step: BlockStep) {
         state.advance(simd, step);
     }
 
     #[inline(always)]
-    fn prefetch(&self, state: &SkyState, restarting: u64, rules: &Lanes<Arc<Rules>>) {
-        state.prefetch(restarting, rules);
-    }
-
-    #[inline(always)]
-    fn finish_step(&self, state: &mut SkyState, rules: &Lanes<Arc<Rules>>) {
-        state.finish_step(rules);
-    }
-
-    #[inline(always)]
     fn observe<S: Simd>(&self, simd: S, state: &SkyState, lanes: Range<usize>, out: &mut [f32]) {
-        state.observe(simd, lanes, out);
+        state.observe(simd, lanes, self.flash_ticks, out);
     }
 
-    fn describe(&self, state: &SkyState, lane: usize, rules: &Rules, scene: &mut Scene) {
+    fn describe(
+        &self,
+        state: &SkyState,
+        lane: usize,
+        level: u64,
+        rules: &Rules,
+        scene: &mut Scene,
+    ) {
         let growth = &state.growth[lane];
         scene.cloud_width_px = rules.cloud_width_px();
         scene.altitude_px += i64::from(rules.layout().start_height_px);
+        scene.theme = self.themed.then_some(level);
+        let (v, physics) = (state.chicks.v[lane], rules.physics());
+        scene.dark = self.flash_ticks.is_some_and(|ticks| !physics.launched_within(v, ticks));
+        if scene.dark {
+            return;
+        }
         let lowest_px = scene.camera_px - HALF_BOARD_PX;
         let highest_px = scene.camera_px + HALF_BOARD_PX + CLOUD_HEIGHT_PX;
         let mut add = |cloud: Cloud| {
@@ -146,32 +131,55 @@ impl World for Sky {
                 scene.add_cloud(cloud);
             }
         };
-        state.stacks[lane].0[stack::BOTTOM..growth.end].iter().copied().for_each(&mut add);
+        state.clouds(lane).iter().copied().for_each(&mut add);
         // A cloud just above the board hangs into view before the game has any need of it.
-        if growth.generator.white.top_px() < highest_px {
-            let row = growth.generator.clone().next_row(rules.layout());
+        let mut generator = growth.generator;
+        if generator.white.top_px() < highest_px {
+            let row = generator.next_row(rules.layout());
             row.has_between.then_some(row.between).into_iter().chain([row.white]).for_each(add);
         }
         scene.add_remnants(&growth.vanished);
     }
+}
 
-    fn chicks(state: &SkyState) -> &Chicks {
-        &state.chicks
+impl Storage<Sky> for SkyState {
+    const NAME: &'static str = "endless";
+    type Saved = Saved;
+    type Row = SkyRow;
+
+    fn save(&self, _: &Sky, lane: usize) -> Saved {
+        Saved::new(self, lane)
     }
 
-    fn origin_px(state: &SkyState, lane: usize) -> i64 {
-        state.growth[lane].origin_px
+    fn check(_: &Sky, saved: &Saved, game: &Arrival<Rules>) -> Result<()> {
+        saved.check(game)
     }
 
-    fn save(&self, state: &SkyState, lane: usize) -> saved::Saved {
-        state.save(lane)
+    fn load(&mut self, _: &Sky, lane: usize, saved: &Saved, game: &Arrival<Rules>) {
+        let slots = saved.slots();
+        let baseline = fearless_simd::Level::baseline();
+        fearless_simd::dispatch!(baseline, simd => self.restore(simd, lane, &saved.restored(&slots), game.rules));
     }
 
-    fn check(&self, saved: &saved::Saved, _: u64, rules: &Rules, outcome: Outcome) -> Result<()> {
-        saved.check(rules, outcome)
+    #[inline(always)]
+    fn write_row(&self, _: &Sky, lane: usize, row: &mut SkyRow) {
+        row.write(self, lane);
     }
 
-    fn load(&self, state: &mut SkyState, lane: usize, saved: &saved::Saved, _: u64, rules: &Rules) {
-        state.load(lane, saved, rules);
+    #[inline(always)]
+    fn check_row<S: Simd>(simd: S, _: &Sky, row: &SkyRow, game: &Arrival<Rules>) -> Result<()> {
+        row.check(simd, game)
+    }
+
+    #[inline(always)]
+    fn read_row<S: Simd>(
+        &mut self,
+        simd: S,
+        _: &Sky,
+        lane: usize,
+        row: &SkyRow,
+        game: &Arrival<Rules>,
+    ) {
+        self.restore(simd, lane, &row.restored(), game.rules);
     }
 }

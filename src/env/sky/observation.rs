@@ -3,10 +3,10 @@
 use fearless_simd::{f32x16, i32x16, mask32x16, prelude::*};
 use std::ops::Range;
 
-use super::SkyState;
 use super::stack::WINDOW;
+use super::state::SkyState;
 use crate::env::chicks::{fraction, ratio, speed_range};
-use crate::env::lanes::{GROUP, LANES, Lanes, load, rows_of};
+use crate::env::lanes::{GROUP, LANES, load, rows_of};
 use crate::game::level::FULL_DIFFICULTY_PX;
 use crate::game::motion::{BOARD_WIDTH_PX, HALF_BOARD_PX, PX, offset, wrap};
 use crate::game::tick::FATAL_FALL;
@@ -22,23 +22,36 @@ const STORM_DY_RANGE: i32 = 2 * DY_RANGE;
 
 impl SkyState {
     #[inline(always)]
-    pub(super) fn observe<S: Simd>(&self, simd: S, lanes: Range<usize>, out: &mut [f32]) {
+    pub(super) fn observe<S: Simd>(
+        &self,
+        simd: S,
+        lanes: Range<usize>,
+        flash_ticks: Option<i32>,
+        out: &mut [f32],
+    ) {
         let rows = out.as_chunks_mut::<LEN>().0;
         for group in lanes.start / GROUP..lanes.end.div_ceil(GROUP).min(LANES / GROUP) {
-            let (first, heads) = (group * GROUP, self.heads(simd, group));
+            let (first, mut chick) = (group * GROUP, self.chicks.group(simd, group));
+            let altitude = load(simd, &self.altitude, group) + chick.best;
+            if let Some(ticks) = flash_ticks {
+                // In the dark, look at a board that is far from every cloud.
+                let lit = self.chicks.group_physics(simd, group).launched_within(chick.v, ticks);
+                chick.best = lit.select(chick.best, i32x16::splat(simd, -(1 << 30)));
+            }
+            let (heads, boards) = (self.heads(simd, group, chick, altitude), *chick.best);
             if let Some(whole) = rows
                 .get_mut(first.wrapping_sub(lanes.start)..)
                 .and_then(|rows| rows.first_chunk_mut::<GROUP>())
             {
                 for (pair, [left, right]) in whole.as_chunks_mut().0.iter_mut().enumerate() {
-                    let vectors = self.pair(simd, first + 2 * pair, heads[pair]);
+                    let vectors = self.pair(simd, first + 2 * pair, &boards, heads[pair]);
                     write_row(left, &vectors, false);
                     write_row(right, &vectors, true);
                 }
                 continue;
             }
             for lane in lanes.start.max(first)..lanes.end.min(first + GROUP) {
-                let vectors = self.pair(simd, lane & !1, heads[lane % GROUP / 2]);
+                let vectors = self.pair(simd, lane & !1, &boards, heads[lane % GROUP / 2]);
                 write_row(&mut rows[lane - lanes.start], &vectors, lane % 2 == 1);
             }
         }
@@ -46,16 +59,21 @@ impl SkyState {
 
     /// The floats before the columns, for each two games of a group.
     #[inline(always)]
-    fn heads<S: Simd>(&self, simd: S, group: usize) -> [f32x16<S>; GROUP / 2] {
-        let (chick, storm) =
-            (self.chicks.group(simd, group), Cloud(load(simd, &self.storm, group)));
+    fn heads<S: Simd>(
+        &self,
+        simd: S,
+        group: usize,
+        chick: Chick<i32x16<S>>,
+        altitude: i32x16<S>,
+    ) -> [f32x16<S>; GROUP / 2] {
+        let storm = Cloud(load(simd, &self.storm, group));
         let [speed, depth, steer, x] = self.chicks.observe(simd, group);
         let (zero, one) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, 1.0));
         let seen = chick.board_holds(storm.top());
         rows_of([
             speed,
             depth,
-            ratio(load(simd, &self.altitude, group) + chick.best, FULL_DIFFICULTY_PX * PX),
+            ratio(altitude, FULL_DIFFICULTY_PX * PX),
             steer,
             x,
             seen.select(one, zero),
@@ -64,10 +82,17 @@ impl SkyState {
         ])
     }
 
-    /// The six rows of eight floats for two games at once: `pair` and the next.
+    /// The six rows of eight floats for two games at once: `pair` and the next. `boards` holds
+    /// the middle of each board of their group.
     #[inline(always)]
-    fn pair<S: Simd>(&self, simd: S, pair: usize, heads: f32x16<S>) -> [f32x16<S>; 6] {
-        let (y, best) = (both(simd, &self.chicks.y, pair), both(simd, &self.chicks.best, pair));
+    fn pair<S: Simd>(
+        &self,
+        simd: S,
+        pair: usize,
+        boards: &[i32; GROUP],
+        heads: f32x16<S>,
+    ) -> [f32x16<S>; 6] {
+        let (y, best) = (both(simd, &self.chicks.y, pair), both(simd, boards, pair % GROUP));
         let chick = Chick { x: both(simd, &self.chicks.x, pair), y, v: y, best };
         let (zero, one) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, 1.0));
         let windows = bytemuck::cast_slice(&self.windows[pair..pair + 2]);
@@ -87,7 +112,7 @@ impl SkyState {
 
 /// Two lanes' values, each spread over its half of a vector.
 #[inline(always)]
-fn both<S: Simd>(simd: S, values: &Lanes<i32>, pair: usize) -> i32x16<S> {
+fn both<S: Simd>(simd: S, values: &[i32], pair: usize) -> i32x16<S> {
     let (left, right) = (i32x16::splat(simd, values[pair]), i32x16::splat(simd, values[pair + 1]));
     mask32x16::from_bitmask(simd, 0xff).select(left, right)
 }

@@ -2,12 +2,12 @@
 
 use fearless_simd::prelude::*;
 
-use super::SkyState;
+use super::state::SkyState;
 use crate::env::lanes::{self, GROUP, LANES, Lanes, Vector};
 use crate::env::world::BlockStep;
 use crate::game::int::{Int, select};
 use crate::game::tick::{STORM_DEPTH, TOLERANCE, tick};
-use crate::game::{Chick, Cloud, Outcome, Physics, Rules};
+use crate::game::{Chick, Cloud, Outcome, Physics};
 
 /// Games from all over a block, packed so that they fill one vector.
 #[derive(Default)]
@@ -83,7 +83,7 @@ impl SkyState {
         simd: S,
         mut pending: u64,
         clouds: &Lanes<Cloud>,
-        step: &mut BlockStep<Rules>,
+        step: &mut BlockStep,
     ) -> u64 {
         let (mut gathered, mut lanes_taken, mut count) = (Gathered::default(), [0u8; GROUP], 0);
         while pending != 0 && count < GROUP {
@@ -113,7 +113,7 @@ impl SkyState {
 
     /// Plays one game against every cloud in its vertical range.
     #[inline(never)]
-    pub(super) fn tick_alone(&mut self, lane: usize, step: &mut BlockStep<Rules>) {
+    pub(super) fn tick_alone(&mut self, lane: usize, step: &mut BlockStep) {
         let (mut chick, physics) = (self.chicks.get(lane), self.chicks.physics(lane));
         let (mut stack, cursor) = (self.stacks[lane], self.cursor[lane]);
         let lowest = chick.y + physics.rise(chick.v, step.ticks).min(0);

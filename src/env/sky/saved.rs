@@ -1,20 +1,17 @@
 //! An endless game in a snapshot, and the checks that it could have come about.
 
-use rand_pcg::Pcg64Mcg;
+use arrayvec::ArrayVec;
 use serde::{Deserialize, Serialize};
 
-use super::stack::{BOTTOM, KEPT_DEPTH, Stack, TOP};
-use super::{Growth, SkyState};
+use super::stack::{BOTTOM, HIGHEST_TOP_PX, KEPT_DEPTH, SLOTS, Stack, TOP};
+use super::state::{Restored, SkyState};
 use crate::env::chicks::Pose;
 use crate::env::vanished::Vanished;
+use crate::env::world::Arrival;
 use crate::error::{Result, ensure};
-use crate::game::level::{GRAY_MARGIN_PX, Generator, Layout, STORM_HEADROOM_PX, STORM_SPREAD_PX};
-use crate::game::motion::{BOARD_WIDTH_PX, HALF_BOARD_PX, PX, distance};
-use crate::game::{Cloud, Kind, Outcome, Rules};
-
-/// A full stack at the widest gaps stays below this.
-const HIGHEST_TOP_PX: i32 = (TOP as i32) * HALF_BOARD_PX;
-const HIGHEST_ORIGIN_PX: i64 = 1 << 60;
+use crate::game::level::{GRAY_MARGIN_PX, Layout, STORM_HEADROOM_PX};
+use crate::game::motion::{BOARD_WIDTH_PX, PX, distance};
+use crate::game::{Cloud, Kind, Rules};
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct SavedCloud {
@@ -29,66 +26,56 @@ struct SavedCloud {
 pub struct Saved {
     origin_px: i64,
     pose: Pose,
-    clouds: Vec<SavedCloud>,
+    clouds: ArrayVec<SavedCloud, { TOP - BOTTOM }>,
     rng_state: [u8; 16],
     /// The `x` and top of the last storm that was hung.
     last_storm: (i32, i32),
     vanished: Vanished,
 }
 
-impl SkyState {
-    pub(super) fn save(&self, lane: usize) -> Saved {
-        let growth = &self.growth[lane];
-        let clouds = self.stacks[lane].0[BOTTOM..growth.end].iter().map(|cloud| SavedCloud {
+impl Saved {
+    pub(super) fn new(state: &SkyState, lane: usize) -> Self {
+        let growth = &state.growth[lane];
+        let clouds = state.clouds(lane).iter().map(|cloud| SavedCloud {
             kind: cloud.kind(),
             present: cloud.is_present(),
             x: cloud.x(),
             top_px: cloud.top_px(),
         });
-        Saved {
+        Self {
             origin_px: growth.origin_px,
-            pose: self.chicks.pose(lane),
+            pose: state.chicks.pose(lane),
             clouds: clouds.collect(),
-            rng_state: growth.generator.rng.state().to_le_bytes(),
+            rng_state: growth.generator.rng_state.to_le_bytes(),
             last_storm: (growth.generator.storm.x(), growth.generator.storm.top_px()),
             vanished: growth.vanished,
         }
     }
 
-    pub(super) fn load(&mut self, lane: usize, saved: &Saved, rules: &Rules) {
-        self.chicks.place(lane, saved.pose, rules.physics());
-        self.stacks[lane] = Stack::EMPTY;
-        self.storm_slots[lane] = 0;
-        for (slot, saved) in (BOTTOM..).zip(&saved.clouds) {
+    /// The clouds as a game's stack.
+    pub(super) fn slots(&self) -> [Cloud; SLOTS] {
+        let mut slots = Stack::EMPTY.0;
+        for (slot, saved) in slots[BOTTOM..].iter_mut().zip(&self.clouds) {
             let cloud = Cloud::new(saved.kind, saved.x, saved.top_px);
-            let cloud = if saved.present { cloud } else { cloud.touched() };
-            self.stacks[lane].0[slot] = cloud;
-            self.storm_slots[lane] |= u64::from(cloud.is(Kind::Storm)) << slot;
-            self.ceiling[lane] = cloud.top();
+            *slot = if saved.present { cloud } else { cloud.touched() };
         }
-        let end = BOTTOM + saved.clouds.len();
-        let generator = Generator {
-            rng: Pcg64Mcg::new(u128::from_le_bytes(saved.rng_state)),
-            altitude_px: rules.layout().altitude_px(saved.origin_px),
-            white: self.stacks[lane].0[end - 1],
-            storm: Cloud::new(Kind::Storm, saved.last_storm.0, saved.last_storm.1),
-        };
-        self.growth[lane] =
-            Growth { generator, origin_px: saved.origin_px, end, vanished: saved.vanished };
-        self.set_altitude(lane);
-        self.cursor[lane] = BOTTOM as u32;
-        self.relocate(lane);
+        slots
     }
-}
 
-impl Saved {
-    pub(super) fn check(&self, rules: &Rules, outcome: Outcome) -> Result<()> {
-        ensure!(outcome != Outcome::Goal, "the endless game has no goal");
-        ensure!((0..HIGHEST_ORIGIN_PX).contains(&self.origin_px), "its height is out of range");
-        ensure!(self.rng_state[0] % 2 == 1, "its level generator is in no reachable state");
-        self.pose.check(rules.physics(), outcome, HIGHEST_TOP_PX * PX)?;
-        self.vanished.check(HIGHEST_TOP_PX)?;
-        ensure!((1..=TOP - BOTTOM).contains(&self.clouds.len()), "it has too many or few clouds");
+    pub(super) fn restored<'a>(&self, slots: &'a [Cloud; SLOTS]) -> Restored<'a> {
+        Restored {
+            pose: self.pose,
+            origin_px: self.origin_px,
+            rng_state: u128::from_le_bytes(self.rng_state),
+            last_storm: Cloud::new(Kind::Storm, self.last_storm.0, self.last_storm.1),
+            vanished: self.vanished,
+            end: BOTTOM + self.clouds.len(),
+            slots,
+        }
+    }
+
+    pub(super) fn check(&self, game: &Arrival<Rules>) -> Result<()> {
+        ensure!(!self.clouds.is_empty(), "it has no clouds");
         for cloud in &self.clouds {
             ensure!(
                 (0..BOARD_WIDTH_PX).contains(&cloud.x)
@@ -97,9 +84,11 @@ impl Saved {
                 "a cloud is out of range"
             );
         }
-        self.check_spacing(rules.layout())?;
-        self.check_storms(rules.layout())?;
-        self.check_extent()
+        let (x, top_px) = self.last_storm;
+        ensure!(Cloud::checked(Kind::Storm, x, top_px).is_some(), "its last storm is out of range");
+        self.restored(&self.slots()).check(game)?;
+        self.check_spacing(game.rules.layout())?;
+        self.check_storms(game.rules.layout())
     }
 
     fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &SavedCloud> + Clone {
@@ -128,14 +117,10 @@ impl Saved {
 
     /// The storm that is pending above the last row counts too.
     fn check_storms(&self, layout: &Layout) -> Result<()> {
-        let (centre, storm_px) = self.last_storm;
-        let ceiling_px = self.clouds[self.clouds.len() - 1].top_px;
-        let highest_px = ceiling_px + layout.lowest_storm_px + STORM_SPREAD_PX;
+        let (storm_px, ceiling_px) = (self.last_storm.1, self.clouds[self.clouds.len() - 1].top_px);
         ensure!(
-            (0..BOARD_WIDTH_PX).contains(&centre)
-                && (-STORM_HEADROOM_PX..=highest_px).contains(&storm_px)
-                && self.of_kind(Kind::Storm).all(|storm| storm.top_px <= storm_px),
-            "its last storm is out of range"
+            self.of_kind(Kind::Storm).all(|storm| storm.top_px <= storm_px),
+            "a storm hangs above its last"
         );
         let pending = (storm_px > ceiling_px).then_some(self.last_storm);
         let mut previous_px = i32::MIN;
@@ -149,18 +134,6 @@ impl Saved {
             ensure!(!blocked, "a white cloud is within a storm's clearance");
             previous_px = top_px;
         }
-        Ok(())
-    }
-
-    fn check_extent(&self) -> Result<()> {
-        let (first, last) = (self.clouds[0], self.clouds[self.clouds.len() - 1]);
-        let best = self.pose.chick.best;
-        ensure!(
-            first.top_px * PX <= best
-                && last.top_px * PX >= best + HALF_BOARD_PX * PX
-                && last.kind == Kind::White,
-            "its clouds do not fill the board"
-        );
         Ok(())
     }
 }

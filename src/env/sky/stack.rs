@@ -2,7 +2,7 @@
 
 use std::hint::select_unpredictable as select;
 
-use super::{Growth, SkyState};
+use super::state::{Growth, SkyState};
 use crate::env::chicks::TICK_TRAVEL_BOUND;
 use crate::env::vanished::Vanished;
 use crate::game::level::{FULL_DIFFICULTY_PX, Generator, Layout};
@@ -22,7 +22,9 @@ pub const KEPT_DEPTH: i32 = FATAL_FALL + TICK_TRAVEL_BOUND;
 const ROWS_AT_ONCE: usize = 6;
 /// Where no storm can cut it short, the first jump needs about this many, so they are made at once.
 const CALM_FIRST_ROWS: usize = 8;
-const SLOTS: usize = 48;
+pub const SLOTS: usize = 48;
+/// A full stack at the widest gaps stays below this.
+pub const HIGHEST_TOP_PX: i32 = (TOP as i32) * HALF_BOARD_PX;
 
 /// Clouds in rising order.
 #[derive(Clone, Copy)]
@@ -50,6 +52,12 @@ impl Stack {
 }
 
 impl SkyState {
+    /// The clouds that a game keeps, gone ones too.
+    #[inline(always)]
+    pub(super) fn clouds(&self, lane: usize) -> &[Cloud] {
+        &self.stacks[lane].0[BOTTOM..self.growth[lane].end]
+    }
+
     /// Lays out the bottom of a level.
     #[inline(always)]
     pub(super) fn start_level(&mut self, lane: usize, level: u64, layout: &Layout) {
@@ -85,7 +93,7 @@ impl SkyState {
     #[inline(always)]
     fn add_rows(&mut self, lane: usize, layout: &Layout, count: usize) {
         let (growth, slots) = (&mut self.growth[lane], &mut self.stacks[lane].0);
-        let mut generator = growth.generator.clone();
+        let mut generator = growth.generator;
         let (mut end, mut storm_slots) = (growth.end, self.storm_slots[lane]);
         for _ in 0..count {
             let row = generator.next_row(layout);
@@ -106,6 +114,8 @@ impl SkyState {
         let (growth, slots) = (&mut self.growth[lane], &mut self.stacks[lane].0);
         let lowest_kept = self.chicks.best[lane] - KEPT_DEPTH;
         let dropped = slots[BOTTOM..].iter().filter(|cloud| cloud.top() < lowest_kept).count();
+        // Play never keeps too many to make room, but a forged row might.
+        let dropped = dropped.max((growth.end + 2 * ROWS_AT_ONCE).saturating_sub(TOP));
         let shift_px = self.chicks.best[lane] / PX;
         growth.end -= dropped;
         slots.copy_within(BOTTOM + dropped.., BOTTOM);
@@ -123,6 +133,7 @@ impl SkyState {
         self.set_altitude(lane);
     }
 
+    #[inline(always)]
     pub(super) fn set_altitude(&mut self, lane: usize) {
         let altitude_px = self.growth[lane].generator.altitude_px;
         self.altitude[lane] = altitude_px.min(FULL_DIFFICULTY_PX) * PX;
@@ -151,10 +162,16 @@ impl SkyState {
         let Self { chicks, stacks, .. } = &*self;
         let cursor = stacks[lane].seek(self.cursor[lane], chicks.y[lane]) as u32;
         let below_board = chicks.best[lane] - HALF_BOARD_PX * PX - 1;
-        let first_seen = cursor.max(stacks[lane].seek(cursor, below_board) as u32);
+        let unseen = stacks[lane].seek(cursor, below_board) as u32;
+        self.place_cursor(lane, cursor, unseen);
+    }
+
+    /// Sets the cursor and what follows from it. `unseen` slots hold what is below the board.
+    #[inline(always)]
+    pub(super) fn place_cursor(&mut self, lane: usize, cursor: u32, unseen: u32) {
         self.cursor[lane] = cursor;
         self.copy_window(lane);
-        self.storm[lane] = self.storm_from(lane, first_seen);
+        self.storm[lane] = self.storm_from(lane, cursor.max(unseen));
     }
 
     /// Records that the cloud in a slot is gone.

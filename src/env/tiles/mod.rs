@@ -11,11 +11,11 @@ use super::World;
 use super::chicks::{Chicks, Pose};
 use super::lanes::{self, LANES, Lanes};
 use super::vanished::Vanished;
-use super::world::BlockStep;
+use super::world::{BlockState, BlockStep, Tuning};
 use crate::error::{Result, ensure};
-use crate::game::motion::{HALF_BOARD_PX, PX};
+use crate::game::Physics;
+use crate::game::motion::{HALF_BOARD_PX, PX, metres};
 use crate::game::tiles::{Climber, GONE_ROWS, Map, Role, TILE_PX, TileRules};
-use crate::game::{Outcome, Physics};
 use crate::render::{Look, Posture, Scene};
 
 /// The maps of `CloudHopTiles-v0`, and how the chick jumps on them.
@@ -23,10 +23,21 @@ use crate::render::{Look, Posture, Scene};
 pub struct Tiles {
     maps: Arc<[Map]>,
     auto_jump: bool,
+    /// What the reward is for.
+    pub objective: Objective,
+}
+
+/// What the reward on a map is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Objective {
+    /// Height alone, as in `CloudHopTiles-v0`.
+    Height,
+    /// Reaching a goal.
+    Goal,
 }
 
 /// A block of games on maps.
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 #[repr(C)]
 pub struct TileState {
     chicks: Chicks,
@@ -66,7 +77,12 @@ impl Tiles {
     /// With `auto_jump` every landing is a launch. Without it, actions 3 to 5 jump.
     pub fn new(maps: Vec<Map>, auto_jump: bool) -> Result<Self> {
         ensure!(!maps.is_empty(), "map must hold at least one map");
-        Ok(Self { maps: maps.into(), auto_jump })
+        Ok(Self { maps: maps.into(), auto_jump, objective: Objective::Height })
+    }
+
+    /// The same maps, with another reward.
+    pub fn with_objective(self, objective: Objective) -> Self {
+        Self { objective, ..self }
     }
 
     /// What [`Climber::step`] needs to play a level.
@@ -82,11 +98,8 @@ impl Tiles {
 }
 
 impl World for Tiles {
-    const NAME: &'static str = "tile";
-    const HOT_BYTES: usize = std::mem::offset_of!(TileState, vanished);
     type Rules = TileRules;
     type State = TileState;
-    type Saved = saved::Saved;
 
     fn action_count(&self) -> u8 {
         if self.auto_jump { 3 } else { 6 }
@@ -100,14 +113,6 @@ impl World for Tiles {
         Some(self.maps.len() as u64)
     }
 
-    fn empty(&self, _: &TileRules) -> TileState {
-        TileState {
-            chicks: Chicks::EMPTY,
-            progress: [Progress::default(); LANES],
-            vanished: [Vanished::default(); LANES],
-        }
-    }
-
     fn start(&self, state: &mut TileState, lane: usize, level: u64, rules: &TileRules) {
         let (map, physics, auto_jump) = self.stage(level as u32, rules.physics());
         let climber = Climber::at_start(map, physics, auto_jump);
@@ -117,11 +122,11 @@ impl World for Tiles {
     }
 
     #[inline(always)]
-    fn advance<S: Simd>(&self, simd: S, state: &mut TileState, step: BlockStep<TileRules>) {
+    fn step<S: Simd>(&self, simd: S, state: &mut TileState, step: BlockStep) {
         for group in lanes::groups(step.len) {
-            state.chicks.take_actions(simd, group, &step);
+            state.chicks.take_actions(simd, group, step.outcomes, step.actions, step.ticks);
         }
-        *step.rises = [0; LANES];
+        step.rewards.fill(0.0);
         for lane in
             lanes::each(!lanes::nonzero(simd, step.outcomes, step.len) & lanes::first(step.len))
         {
@@ -136,7 +141,8 @@ impl World for Tiles {
                 vanished.lower(shift_px);
             }
             step.outcomes[lane] = outcome;
-            step.rises[lane] = climber.chick.best + shift_px * PX - state.chicks.best[lane];
+            let rise = climber.chick.best + shift_px * PX - state.chicks.best[lane];
+            step.rewards[lane] = metres(rise.into());
             state.set(lane, level, climber);
         }
     }
@@ -146,7 +152,7 @@ impl World for Tiles {
         self.write_observations(simd, state, lanes, out);
     }
 
-    fn describe(&self, state: &TileState, lane: usize, _: &TileRules, scene: &mut Scene) {
+    fn describe(&self, state: &TileState, lane: usize, _: u64, _: &TileRules, scene: &mut Scene) {
         const ROWS_IN_VIEW: i32 = HALF_BOARD_PX / TILE_PX + 1;
         let (climber, map) = (state.climber(lane), self.map(state, lane));
         scene.cloud_width_px = TILE_PX;
@@ -166,37 +172,28 @@ impl World for Tiles {
         }
         scene.add_remnants(&state.vanished[lane]);
     }
+}
 
-    fn chicks(state: &TileState) -> &Chicks {
-        &state.chicks
+impl Default for TileState {
+    fn default() -> Self {
+        Self {
+            chicks: Chicks::EMPTY,
+            progress: [Progress::default(); LANES],
+            vanished: [Vanished::default(); LANES],
+        }
+    }
+}
+
+impl BlockState for TileState {
+    fn chicks(&self) -> &Chicks {
+        &self.chicks
     }
 
-    fn origin_px(state: &TileState, lane: usize) -> i64 {
-        (state.progress[lane].origin_row * TILE_PX).into()
+    fn origin_px(&self, lane: usize) -> i64 {
+        (self.progress[lane].origin_row * TILE_PX).into()
     }
+}
 
-    fn save(&self, state: &TileState, lane: usize) -> saved::Saved {
-        saved::Saved::new(self, state, lane)
-    }
-
-    fn check(
-        &self,
-        saved: &saved::Saved,
-        level: u64,
-        rules: &TileRules,
-        outcome: Outcome,
-    ) -> Result<()> {
-        saved.check(self.stage(level as u32, rules.physics()), outcome)
-    }
-
-    fn load(
-        &self,
-        state: &mut TileState,
-        lane: usize,
-        saved: &saved::Saved,
-        level: u64,
-        rules: &TileRules,
-    ) {
-        saved.load(state, lane, level as u32, rules.physics());
-    }
+impl Tuning<TileRules> for TileState {
+    const HOT_BYTES: usize = std::mem::offset_of!(Self, vanished);
 }

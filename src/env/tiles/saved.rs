@@ -1,13 +1,17 @@
-//! A game on a map in a snapshot, and the checks that it could have come about.
+//! A game on a map in a snapshot or a row, and the checks that it could have come about.
 
+use bytemuck::{Pod, Zeroable};
+use fearless_simd::Simd;
 use serde::{Deserialize, Serialize};
 
 use super::{TileState, Tiles};
-use crate::env::chicks::Pose;
+use crate::env::check_level;
+use crate::env::chicks::{Pose, PoseRow};
 use crate::env::vanished::Vanished;
+use crate::env::world::{Arrival, Storage};
 use crate::error::{Result, ensure};
 use crate::game::motion::{HALF_BOARD_PX, PX};
-use crate::game::tiles::{Climber, GONE_ROWS, Map, Role, TILE_PX, row_at};
+use crate::game::tiles::{Climber, GONE_ROWS, Map, Role, TILE_PX, TileRules, row_at};
 use crate::game::{Kind, Outcome, Physics};
 
 /// The map itself is not saved, only what tells it from others.
@@ -22,8 +26,84 @@ pub struct Saved {
     vanished: Vanished,
 }
 
+/// The same in words.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct TileRow {
+    fingerprint: u32,
+    auto_jump: u16,
+    standing: u16,
+    pose: PoseRow,
+    origin_row: i32,
+    gone: [u16; GONE_ROWS],
+    vanished: Vanished,
+}
+
+impl From<&TileRow> for Saved {
+    #[inline(always)]
+    fn from(row: &TileRow) -> Self {
+        let TileRow { fingerprint, origin_row, gone, vanished, .. } = *row;
+        let (auto_jump, standing) = (row.auto_jump != 0, row.standing != 0);
+        Self { fingerprint, auto_jump, pose: row.pose.into(), origin_row, standing, gone, vanished }
+    }
+}
+
+impl Storage<Tiles> for TileState {
+    const NAME: &'static str = "tile";
+    type Saved = Saved;
+    type Row = TileRow;
+
+    fn save(&self, tiles: &Tiles, lane: usize) -> Saved {
+        Saved::new(tiles, self, lane)
+    }
+
+    fn check(tiles: &Tiles, saved: &Saved, game: &Arrival<TileRules>) -> Result<()> {
+        check_level(tiles, game.level)?;
+        saved.check(tiles.stage(game.level as u32, game.rules.physics()), game.outcome)
+    }
+
+    fn load(&mut self, _: &Tiles, lane: usize, saved: &Saved, game: &Arrival<TileRules>) {
+        saved.load(self, lane, game.level as u32, game.rules.physics());
+    }
+
+    fn write_row(&self, tiles: &Tiles, lane: usize, row: &mut TileRow) {
+        let Saved { fingerprint, auto_jump, pose, origin_row, standing, gone, vanished } =
+            self.save(tiles, lane);
+        let (auto_jump, standing) = (auto_jump.into(), standing.into());
+        *row = TileRow {
+            fingerprint,
+            auto_jump,
+            standing,
+            pose: pose.into(),
+            origin_row,
+            gone,
+            vanished,
+        };
+    }
+
+    fn check_row<S: Simd>(
+        _: S,
+        tiles: &Tiles,
+        row: &TileRow,
+        game: &Arrival<TileRules>,
+    ) -> Result<()> {
+        Self::check(tiles, &row.into(), game)
+    }
+
+    fn read_row<S: Simd>(
+        &mut self,
+        _: S,
+        tiles: &Tiles,
+        lane: usize,
+        row: &TileRow,
+        game: &Arrival<TileRules>,
+    ) {
+        self.load(tiles, lane, &row.into(), game);
+    }
+}
+
 impl Saved {
-    pub(super) fn new(tiles: &Tiles, state: &TileState, lane: usize) -> Self {
+    fn new(tiles: &Tiles, state: &TileState, lane: usize) -> Self {
         let Climber { origin_row, standing, gone, .. } = state.climber(lane);
         Self {
             fingerprint: tiles.map(state, lane).fingerprint(),
@@ -41,13 +121,13 @@ impl Saved {
         Climber { chick: self.pose.chick, origin_row, standing, gone }
     }
 
-    pub(super) fn load(&self, state: &mut TileState, lane: usize, level: u32, physics: Physics) {
+    fn load(&self, state: &mut TileState, lane: usize, level: u32, physics: Physics) {
         state.chicks.place(lane, self.pose, physics);
         state.set(lane, level, self.climber());
         state.vanished[lane] = self.vanished;
     }
 
-    pub(super) fn check(
+    fn check(
         &self,
         (map, physics, auto_jump): (&Map, Physics, bool),
         outcome: Outcome,

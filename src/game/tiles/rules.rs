@@ -10,7 +10,7 @@ use crate::game::{Physics, RuleSet, RuleValues};
 const NAMES: [&str; 3] = ["gravity", "jump_speed", "steer_speed"];
 
 /// Gravity, jump speed and steer speed, within their ranges.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "[i32; 3]", into = "[i32; 3]")]
 pub struct TileRules([i32; 3]);
 
