@@ -23,7 +23,7 @@ VARIANTS = [
 ]
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore:.*CloudHopTiles-v0 is out of date")
 @pytest.mark.parametrize(("env_id", "keywords"), [(env_id, {}) for env_id in IDS] + VARIANTS)
 def test_check_env(env_id, keywords):
     env = gym.make(env_id, render_mode="rgb_array", **keywords)
