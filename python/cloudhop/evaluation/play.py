@@ -112,13 +112,14 @@ class Evaluator:
         """The agents must agree in their seed, and in whether they sample."""
         players = [agent.native for agent in agents if agent.native is not None]
         first = agents[0]
-        columns = _core.play(
+        columns, _ = _core.play(
             self.played().game,
             players,
             episodes.levels,
             self._seeds(first, episodes),
             not first.samples,
             self.num_threads,
+            False,
         )
         endings = _endings(columns).reshape(len(agents), -1)
         return [Shard(row, agent.conduct) for row, agent in zip(endings, agents, strict=True)]
