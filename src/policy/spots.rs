@@ -7,12 +7,21 @@ pub struct Spots<const WORDS: usize>([u64; WORDS]);
 impl<const WORDS: usize> Spots<WORDS> {
     pub const NONE: Self = Self([0; WORDS]);
 
-    pub fn of(spots: impl IntoIterator<Item = usize>) -> Self {
-        let mut set = Self::NONE;
-        for spot in spots {
-            set.0[spot / 64] |= 1 << (spot % 64);
+    /// The spots below `count`, which is less than `64 * WORDS`.
+    #[inline(always)]
+    pub fn first(count: usize) -> Self {
+        match WORDS {
+            1 => Self([(1 << count) - 1; WORDS]),
+            2 => Self::of_pair((1 << count) - 1),
+            _ => Self(std::array::from_fn(|word| {
+                !u64::MAX.unbounded_shl(count.saturating_sub(64 * word) as u32)
+            })),
         }
-        set
+    }
+
+    #[inline(always)]
+    fn of_pair(bits: u128) -> Self {
+        Self(std::array::from_fn(|word| bits.unbounded_shr(64 * word as u32) as u64))
     }
 
     #[inline(always)]
@@ -35,19 +44,21 @@ impl<const WORDS: usize> Spots<WORDS> {
         Self(std::array::from_fn(|word| self.0[word] & !other.0[word]))
     }
 
-    /// Turned up by `by` on a ring of `count`, with `0 < by < count`. Leaves bits above the ring.
+    /// Turned up by `by` on a ring of `count` spots. `by` is at most `count`.
     #[inline(always)]
     pub fn turned(self, by: usize, count: usize) -> Self {
         let back = count - by;
-        if WORDS == 1 {
-            return Self([self.0[0] << by | self.0[0] >> back; WORDS]);
-        }
         let word = |index: usize| u128::from(self.0.get(index).copied().unwrap_or(0));
         let pair = |low: usize| word(low.wrapping_add(1)) << 64 | word(low);
-        Self(std::array::from_fn(|index| {
-            let up = pair(index.wrapping_sub(by / 64 + 1)) << (by % 64) >> 64;
-            let down = pair(index + back / 64) >> (back % 64);
-            (up | down) as u64
-        }))
+        let turned = match WORDS {
+            1 => Self([self.0[0] << by | self.0[0] >> back; WORDS]),
+            2 => Self::of_pair(pair(0) << by | pair(0) >> back),
+            _ => Self(std::array::from_fn(|index| {
+                let up = pair(index.wrapping_sub(by / 64 + 1)) << (by % 64) >> 64;
+                let down = pair(index + back / 64) >> (back % 64);
+                (up | down) as u64
+            })),
+        };
+        turned.within(Self::first(count))
     }
 }

@@ -17,6 +17,8 @@ pub use varied::varied;
 
 /// The greatest `cloud_width`.
 pub const WIDEST_CLOUD_PX: i32 = 150;
+/// One tick at the greatest `steer_speed`.
+pub const FASTEST_STRIDE_PX: i32 = 22;
 
 /// Rules that can be read and changed by name. Deserialising checks them.
 pub trait RuleSet: Clone + PartialEq + Send + Sync + Serialize + DeserializeOwned {

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::{RuleValues, WIDEST_CLOUD_PX};
+use super::{FASTEST_STRIDE_PX, RuleValues, WIDEST_CLOUD_PX};
 use crate::game::level::SMALLEST_GAP_PX;
 use crate::game::motion::{HALF_BOARD_PX, TICKS_PER_SECOND};
 
@@ -43,7 +43,7 @@ impl Rule {
         match self {
             Self::Gravity => ("gravity", " px/s²", 200..=6000),
             Self::JumpSpeed => ("jump_speed", " px/s", 100..=2000),
-            Self::SteerSpeed => ("steer_speed", " px/s", 60..=1320),
+            Self::SteerSpeed => ("steer_speed", " px/s", 60..=60 * FASTEST_STRIDE_PX),
             Self::CloudWidth => ("cloud_width", " px", 2..=WIDEST_CLOUD_PX),
             Self::MinGap => ("min_gap", " px", SMALLEST_GAP_PX..=HALF_BOARD_PX),
             Self::MaxGap => ("max_gap", " px", SMALLEST_GAP_PX..=HALF_BOARD_PX),
