@@ -1,5 +1,6 @@
 """The native VecEnv, against SB3's own."""
 
+import copy
 import dataclasses
 import inspect
 
@@ -13,7 +14,13 @@ from stable_baselines3.common.callbacks import EvalCallback
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.monitor import Monitor, load_results
 from stable_baselines3.common.utils import set_random_seed
-from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecFrameStack, VecNormalize
+from stable_baselines3.common.vec_env import (
+    DummyVecEnv,
+    SubprocVecEnv,
+    VecFrameStack,
+    VecNormalize,
+    VecTransposeImage,
+)
 
 import cloudhop
 from cloudhop.sb3 import make_vec_env
@@ -40,6 +47,10 @@ def without_clock(step):
         ("CloudHop-v0", {}),
         ("CloudHopHard-v0", {"obs_type": "rgb", "image_size": (12, 8)}),
         ("CloudHopTiles-v0", {"auto_jump": False, "map": ["gap", "wrap"]}),
+        ("CloudHopTiles-v1", {"map": ["gap", "wrap", "stomp"]}),
+        ("CloudHopNight-v0", {}),
+        ("CloudHopVaried-v0", {}),
+        ("CloudHopThemes-v0", {"image_size": (12, 8)}),
     ],
 )
 def test_it_equals_dummy_vec_env(env_id, keywords, wrap):
@@ -49,6 +60,54 @@ def test_it_equals_dummy_vec_env(env_id, keywords, wrap):
         for actions in np.random.default_rng(0).integers(ours.action_space.n, size=(200, 9)):
             assert_same(without_clock(ours.step(actions)), without_clock(theirs.step(actions)))
             assert ours.unwrapped.reset_infos == theirs.unwrapped.reset_infos
+
+
+@pytest.mark.parametrize(
+    ("env_id", "keywords", "channels_first"),
+    [
+        ("CloudHopNight-v0", {}, False),
+        ("CloudHopTiles-v1", {"map": ["gap", "wrap"]}, False),
+        ("CloudHop-v0", {"obs_type": "grayscale", "image_size": (12, 8)}, False),
+        ("CloudHop-v0", {"obs_type": "grayscale", "image_size": (12, 8)}, True),
+        ("CloudHopThemes-v0", {"image_size": (20, 16)}, False),
+        ("CloudHopThemes-v0", {"image_size": (20, 16)}, True),
+    ],
+)
+def test_native_stacks_equal_sb3s_wrappers(env_id, keywords, channels_first):
+    keywords = keywords | {"time_limit": 2}
+    ours = make_vec_env(env_id, 5, 3, frame_stack=4, channels_first=channels_first, **keywords)
+    theirs = VecFrameStack(make_vec_env(env_id, 5, 3, **keywords), 4)
+    theirs = VecTransposeImage(theirs) if channels_first else theirs
+    assert ours.observation_space == theirs.observation_space
+    assert_same(ours.reset(), theirs.reset())
+    for number, actions in enumerate(np.random.default_rng(0).integers(3, size=(70, 5))):
+        ours = copy.deepcopy(ours) if number == 40 else ours
+        assert_same(without_clock(ours.step(actions)), without_clock(theirs.step(actions)))
+    assert min(map(len, ours.env_method("get_episode_lengths"))) >= 2
+
+
+def test_curricula_and_the_teacher_agree_with_single_environments():
+    ours, theirs = pair("CloudHop-v0", 4, time_limit=2, obs_type="grayscale", image_size=(9, 9))
+    ours.env_method("set_rules", gravity=[1200, 1400], indices=[3, 1])
+    theirs.env_method("set_rules", gravity=1200, indices=3)
+    theirs.env_method("set_rules", gravity=1400, indices=1)
+    for env in (ours, theirs):
+        env.env_method("set_levels", [4, 5, 6], weights=[1, 2, 3])
+        env.set_options([{}, {"level": 77}, {}, {}])
+    assert_same(ours.reset(), theirs.reset())
+    assert ours.get_attr("gravity") == [1500, 1400, 1500, 1200]
+    ours.env_method("set_levels", [88], indices=-1)
+    theirs.envs[3].unwrapped.set_levels([88], indices=[0])
+    levels = []
+    for _ in range(70):
+        actions = ours.env_method("expert_actions")
+        assert actions == theirs.env_method("expert_actions")
+        assert ours.env_method("expert_actions", indices=[2, 0]) == [actions[2], actions[0]]
+        assert_same(without_clock(ours.step(actions)), without_clock(theirs.step(actions)))
+        assert ours.get_attr("level") == theirs.get_attr("level")
+        levels.append(ours.get_attr("level"))
+    assert (levels[0][1], levels[35][3]) == (77, 88)
+    assert set(levels[-1]) <= {4, 5, 6}
 
 
 def test_seeds_are_hashed_as_the_vector_env_does():
@@ -67,6 +126,7 @@ def test_attributes_methods_options_and_images():
     assert env.get_attr("render_mode", 0) == ["rgb_array"]
     assert env.get_attr("chick", [2])[0].x == 180
     assert env.reset_infos == [{"level": 7}] * 3
+    assert_same(env.env_method("render", indices=[1]), [env.get_images()[1]])
     assert env.render().shape == (1200, 720, 3)
     assert not env.has_attr("action_masks")
     with pytest.raises(AttributeError, match="set_rules"):

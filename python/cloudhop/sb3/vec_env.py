@@ -49,11 +49,10 @@ class CloudHopVecEnv(VecEnv):  # type: ignore[misc]
         unknown = {key for given in options for key in given} - {"level"}
         if unknown:
             raise ValueError(f"unknown option {unknown.pop()!r}; options are level")
-        chosen = np.array(["level" in given for given in options])
-        if chosen.any() and not chosen.all():
-            raise ValueError("the option level must be given for every environment or for none")
-        levels = {"level": [given["level"] for given in options]} if chosen.all() else None
-        observations, info = self.games.reset(seed=self._seeds, options=levels)
+        levels = {game: given["level"] for game, given in enumerate(options) if "level" in given}
+        if levels:
+            self.games.set_levels([*levels.values()], indices=[*levels])
+        observations, info = self.games.reset(seed=self._seeds)
         self.reset_infos = [{"level": level} for level in info["level"].tolist()]
         self._monitors.reset()
         self._reset_seeds()
@@ -97,7 +96,7 @@ class CloudHopVecEnv(VecEnv):  # type: ignore[misc]
         if attr_name == "chick":
             return [type(value)(*(field.item(game) for field in value)) for game in games]
         if isinstance(value, np.ndarray) and attr_name != "image_size":
-            return [*value[games].tolist()]
+            return _values_at(value, None if indices is None else games)
         return [value] * len(games)
 
     def set_attr(self, attr_name: str, value: Any, indices: Indices = None) -> None:
@@ -115,19 +114,22 @@ class CloudHopVecEnv(VecEnv):  # type: ignore[misc]
     ) -> list[Any]:
         """Calls the vector environment's method once, and gives a result for each game."""
         games = self._games_at(indices)
+        chosen = None if indices is None else games
         match method_name:
             case "get_wrapper_attr":
-                return self.get_attr(*arguments, indices=games)
+                return self.get_attr(*arguments, indices=chosen)
             case "get_state":
-                return self.games.get_state(games)
+                return self.games.get_state(chosen)
             case "render":
-                images = self.games.render()
-                return [images and images[game] for game in games]
-            case "set_rules":
-                self.games.set_rules(games, *arguments, **keywords)
-            case "set_levels":
-                self._require_all(method_name, games)
-                self.games.set_levels(*arguments, **keywords)
+                return [*(self.games.render(chosen) or [None] * len(games))]
+            case "expert_actions":
+                return _values_at(self.games.expert_actions(), chosen)
+            case "set_rules" | "set_levels":
+                getattr(self.games, method_name)(*arguments, indices=chosen, **keywords)
+            case "set_maps" if hasattr(self.games, "set_maps"):
+                if len(set(games)) != self.num_envs:
+                    raise ValueError("set_maps applies to all games at once, so takes no indices")
+                self.games.set_maps(*arguments, **keywords)
             case _ if method_name.startswith("get_") and hasattr(Monitors, method_name):
                 return [getattr(self._monitors, method_name)(game) for game in games]
             case _:
@@ -140,13 +142,13 @@ class CloudHopVecEnv(VecEnv):  # type: ignore[misc]
         # The infos carry Monitor's `episode`, which `evaluate_policy` then trusts over the rewards.
         return [issubclass(Monitor, wrapper_class)] * len(self._games_at(indices))
 
-    def _games_at(self, indices: Indices) -> list[int]:
+    def _games_at(self, indices: Indices) -> Sequence[int]:
         """Negative indices count from the end, as in ``DummyVecEnv``."""
         games = range(self.games.num_envs)
         if indices is None:
-            return [*games]
+            return games
         return [games[index] for index in (indices if isinstance(indices, Iterable) else [indices])]
 
-    def _require_all(self, method_name: str, games: list[int]) -> None:
-        if len(set(games)) != self.num_envs:
-            raise ValueError(f"{method_name} applies to all games at once, so takes no indices")
+
+def _values_at(values: NDArray[Any], games: Sequence[int] | None) -> list[Any]:
+    return [*(values if games is None else values[games]).tolist()]
