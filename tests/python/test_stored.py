@@ -56,5 +56,5 @@ def test_results():
     assert loaded == [tuple(row[key] for key in ["policy", *columns]) for row in rows]
     summary = json.loads((folder / "summary.json").read_text())["policies"]
     assert [row["iqm"] for row in summary] == pytest.approx(
-        [result.iqm for result in table.values()]
+        [result.episode_iqm for result in table.values()]
     )

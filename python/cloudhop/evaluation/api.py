@@ -17,9 +17,10 @@ from cloudhop.envs.definition import Definition
 from cloudhop.envs.registry import stacking_of
 from cloudhop.evaluation import manifest
 from cloudhop.evaluation.assembly import Assembly
+from cloudhop.evaluation.checkpoints import placed
 from cloudhop.evaluation.comparison import Comparison
 from cloudhop.evaluation.on_ray import play_on_ray
-from cloudhop.evaluation.outputs import FORMATS, write_outputs
+from cloudhop.evaluation.outputs import FORMATS, UnsavedResults, write_outputs
 from cloudhop.evaluation.play import Evaluator
 from cloudhop.evaluation.protocol import Protocol
 from cloudhop.evaluation.result import Result
@@ -40,7 +41,10 @@ def evaluate(policy: Any, episodes: int | None = None, **options: Any) -> Result
     """
     if "keep_going" in options:
         raise TypeError("keep_going is for compare: evaluate has no other policy to go on to")
-    return next(iter(compare([policy], episodes, **options).values()))
+    policies, _ = placed([policy], None)
+    if len(policies) > 1:
+        raise ValueError(f"these checkpoints are {len(policies)} policies: give them to compare")
+    return next(iter(compare(policies, episodes, **options).values()))
 
 
 def compare(
@@ -112,9 +116,13 @@ class Evaluation:
 
     def finish(self) -> Comparison:
         causes = {number: str(run.failure) for number, run in enumerate(self.runs) if run.failure}
-        comparison = self.assembly.finish(causes, bool(self.runner.evaluator.options.deterministic))
+        conduct = {number: run.conduct for number, run in enumerate(self.runs) if run.conduct}
+        deterministic = bool(self.runner.evaluator.options.deterministic)
+        comparison = self.assembly.finish(causes, deterministic, conduct)
         if self.runner.store:
             write_outputs(comparison, self.runner.store, self.file_format)
+        if self.runner.unsaved:
+            raise UnsavedResults(comparison, self.runner.unsaved)
         return comparison
 
 
@@ -181,6 +189,7 @@ def prepare(
     if file_format == "parquet":
         require("pyarrow", "Parquet")
 
+    policies, points = placed(policies, checkpoints)
     entries, sources = manifest.entries_of(policies, identify=out is not None)
     _checks.integer(
         "policies × episodes", len(sources) * len(protocol.levels), 1, _MOST_EPISODES_IN_ALL
@@ -188,7 +197,7 @@ def prepare(
     sources += [Source.of("solver")] * bool(regret)
     # A built-in that cannot play this game says so before any work is done.
     agents = [evaluator.bind(source) if source.built_in else None for source in sources]
-    assembly = Assembly(protocol, entries, regret)
+    assembly = Assembly(protocol, entries, regret, points)
     runs = [
         Run(source, row, agent=agent)
         for source, row, agent in zip(sources, assembly.rows, agents, strict=True)
@@ -202,8 +211,7 @@ def prepare(
                 "regret": bool(regret),
                 "shard_size": shard_size,
                 "num_envs": evaluator.num_envs,
-                "map_sources": manifest.map_sources(protocol, keywords),
-                "checkpoints": {name: [*point] for name, point in (checkpoints or {}).items()},
+                "checkpoints": {name: [*point] for name, point in points.items()},
             }
             store = stack.enter_context(Store.claimed(Path(out).expanduser(), described))
         runner = Runner(protocol, evaluator, runs, shard_size, store, progress, keep_going)

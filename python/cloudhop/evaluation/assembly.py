@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from cloudhop.evaluation.checkpoints import Points
 from cloudhop.evaluation.comparison import Comparison
 from cloudhop.evaluation.protocol import Protocol
-from cloudhop.evaluation.result import Result, Yardstick, blank_episodes
+from cloudhop.evaluation.result import Result, blank_episodes
+from cloudhop.evaluation.yardsticks import Yardsticks
+from cloudhop.policies.conduct import Conduct
 
 Entry = dict[str, Any]
 """A policy in a manifest: its ``name``, its ``runs``, and whether they were ``listed``."""
 
-_THE_EXPERT = [{"source": "expert", "built_in": True}]
-
 
 class Assembly:
-    def __init__(self, protocol: Protocol, entries: list[Entry], regret: bool) -> None:
+    def __init__(
+        self, protocol: Protocol, entries: list[Entry], regret: bool, points: Points
+    ) -> None:
+        self._points = points
         self._protocol, self._entries, self._regret = protocol, entries, regret
         self._tables = [
             blank_episodes(protocol, len(entry["runs"]), listed=entry["listed"], regret=regret)
@@ -29,28 +34,37 @@ class Assembly:
         if regret:
             self.rows.append(blank_episodes(protocol, 1, listed=False, regret=False)[0])
 
-    def finish(self, causes: dict[int, str], deterministic: bool) -> Comparison:
-        """`causes` says why runs failed, by number. A set with a failed run gives no result."""
-        if self._regret and len(self.rows) - 1 in causes:
-            raise ValueError(causes[len(self.rows) - 1])
-        kept, failures, first, expert_height = [], {}, 0, None
+    def finish(
+        self,
+        causes: dict[int, str],
+        deterministic: bool,
+        conduct: Mapping[int, Conduct],
+    ) -> Comparison:
+        """`causes` says why runs failed, and `conduct` how they played, by number.
+
+        A set with a failed run gives no result.
+        """
+        yardsticks = Yardsticks(self._protocol)
+        if self._regret:
+            if len(self.rows) - 1 in causes:
+                raise ValueError(causes[len(self.rows) - 1])
+            yardsticks.offer("solver", self.rows[-1]["height"])
+        results, failures, numbers = [], {}, range(0)
         for entry, table in zip(self._entries, self._tables, strict=True):
-            failed = [
-                causes[number] for number in range(first, first + len(table)) if number in causes
-            ]
-            first += len(table)
-            if failed:
+            numbers = range(numbers.stop, numbers.stop + len(table))
+            if failed := [causes[number] for number in numbers if number in causes]:
                 failures[entry["name"]] = "; ".join(failed)
                 continue
             if self._regret:
                 table["regret"] = self.rows[-1]["height"] - table["height"]
-            kept.append((entry, table))
-            if expert_height is None and entry["runs"] == _THE_EXPERT:
-                expert_height = float(table["height"].mean())
-        yardstick, results = Yardstick(self._protocol, expert_height), []
-        for entry, table in kept:
-            names = [run["source"] for run in entry["runs"]]
+            for run, episodes in zip(entry["runs"], table, strict=True):
+                if run.get("built_in") and not run.get("live"):
+                    yardsticks.offer(run["source"], episodes["height"])
+            runs = [
+                (run["source"], conduct.get(number, Conduct()))
+                for run, number in zip(entry["runs"], numbers, strict=True)
+            ]
             results.append(
-                Result(entry["name"], table, names, self._protocol, deterministic, yardstick)
+                Result(entry["name"], table, runs, self._protocol, deterministic, yardsticks)
             )
-        return Comparison(results, failures, self._protocol, deterministic)
+        return Comparison(results, failures, self._protocol, deterministic, self._points)

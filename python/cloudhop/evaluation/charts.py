@@ -16,6 +16,7 @@ class Line(NamedTuple):
     x: Sequence[float]
     y: Sequence[float]
     band: tuple[Sequence[float], Sequence[float]] | None = None
+    dashed: bool = False
 
 
 class _Scale:
@@ -36,19 +37,19 @@ class _Scale:
         return round(self._start + share * (self._end - self._start), 1)
 
 
-def _text(x: float, y: float, words: str, anchor: str = "middle") -> str:
-    return f'<text x="{x}" y="{y}" text-anchor="{anchor}">{escape(words)}</text>'
+def text(x: float, y: float, words: str, anchor: str = "middle", attributes: str = "") -> str:
+    return f'<text x="{x}" y="{y}" text-anchor="{anchor}" {attributes}>{escape(words)}</text>'
 
 
 def _frame(across: _Scale, height: int, title: str, marks: list[str]) -> str:
     floor = height - _BOTTOM
     grid = [
         f'<path class="grid" d="M{across(tick)} {_TOP}V{floor}"/>'
-        + _text(across(tick), floor + 16, f"{tick:,.10g}")
+        + text(across(tick), floor + 16, f"{tick:,.10g}")
         for tick in across.ticks
     ]
     middle = (across(across.ticks[0]) + across(across.ticks[-1])) / 2
-    body = "".join([*grid, *marks, _text(middle, height - 6, title)])
+    body = "".join([*grid, *marks, text(middle, height - 6, title)])
     return f'<svg role="img" viewBox="0 0 {_WIDTH} {height}">{body}</svg>'
 
 
@@ -64,7 +65,7 @@ def _rows(labels: Sequence[str], highest: float) -> tuple[_Scale, int, list[str]
     short = [label if len(label) <= 34 else "…" + label[-33:] for label in labels]
     left = 16 + 7 * max(map(len, short))
     middles = [_TOP + _ROW * row + _ROW // 2 for row in range(len(labels))]
-    marks = [_text(left - 8, y + 4, label, "end") for label, y in zip(short, middles, strict=True)]
+    marks = [text(left - 8, y + 4, label, "end") for label, y in zip(short, middles, strict=True)]
     return (
         _Scale(0, highest, left, _WIDTH - _RIGHT),
         _TOP + _ROW * len(labels) + _BOTTOM,
@@ -112,10 +113,10 @@ def lines(series: Sequence[Line], x_title: str, y_title: str) -> str:
     )
     marks = [
         f'<path class="grid" d="M{left} {up(tick)}H{across(across.ticks[-1])}"/>'
-        + _text(left - 8, up(tick) + 4, f"{tick:,.10g}", "end")
+        + text(left - 8, up(tick) + 4, f"{tick:,.10g}", "end")
         for tick in up.ticks
     ]
-    marks.append(f'<g transform="rotate(-90)">{_text(-(height - _BOTTOM) / 2, 14, y_title)}</g>')
+    marks.append(f'<g transform="rotate(-90)">{text(-(height - _BOTTOM) / 2, 14, y_title)}</g>')
 
     def points(x: Sequence[float], y: Sequence[float]) -> str:
         return " ".join(f"{across(a)},{up(b)}" for a, b in zip(x, y, strict=True))
@@ -125,5 +126,6 @@ def lines(series: Sequence[Line], x_title: str, y_title: str) -> str:
             outline = points([*line.x, *line.x[::-1]], [*line.band[0], *line.band[1][::-1]])
             marks.append(f'<polygon points="{outline}" fill="{colour}" opacity=".2"/>')
         path = points(line.x, line.y)
-        marks.append(f'<polyline points="{path}" fill="none" stroke="{colour}" stroke-width="2"/>')
+        stroke = f'stroke="{colour}" stroke-width="2"' + ' stroke-dasharray="6 5"' * line.dashed
+        marks.append(f'<polyline points="{path}" fill="none" {stroke}/>')
     return legend([line.label for line in series]) + _frame(across, height, x_title, marks)

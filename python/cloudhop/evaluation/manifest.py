@@ -13,8 +13,6 @@ from typing import Any
 import numpy as np
 
 from cloudhop.evaluation.assembly import Entry
-from cloudhop.evaluation.protocol import Protocol
-from cloudhop.maps import DEFAULT_MAP
 from cloudhop.policies.description import Options
 from cloudhop.policies.mlp import Mlp
 from cloudhop.policies.normalization import Statistics
@@ -103,9 +101,3 @@ def preprocessing(options: Options, vec_normalize: Any) -> dict[str, Any]:
         "vec_normalize": os.fspath(vec_normalize) if named else vec_normalize and "live",
         "vec_normalize_sha256": _digest(options.statistics),
     }
-
-
-def map_sources(protocol: Protocol, keywords: dict[str, Any]) -> list[str]:
-    """The maps as the user gave them, for the report's commands."""
-    given = keywords.get("map", DEFAULT_MAP) if protocol.definition.maps else []
-    return [*map(os.fspath, given if isinstance(given, list | tuple) else [given])]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ import numpy as np
 from cloudhop._files import replacing
 from cloudhop._optional import require
 from cloudhop.evaluation.comparison import Comparison
+from cloudhop.evaluation.record_commands import MAPS_FILE, RecordCommands
 from cloudhop.evaluation.report import report
 from cloudhop.evaluation.store import Store
 
@@ -21,57 +22,76 @@ FORMATS = ("csv", "parquet")
 _ROWS_AT_ONCE = 1 << 16
 
 
-def as_json(comparison: Comparison) -> str:
-    def finite(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-        """JSON has no NaN, which is the interval of a single episode."""
-        return [
-            {
-                key: None if isinstance(value, float) and math.isnan(value) else value
-                for key, value in row.items()
-            }
-            for row in rows
-        ]
+class UnsavedResults(OSError):
+    """Every episode was played, but not all could be written. The figures are in `comparison`."""
 
-    document = comparison.protocol.to_json() | {
+    def __init__(self, comparison: Comparison, error: OSError) -> None:
+        super().__init__(f"the results could not all be saved: {error}")
+        self.comparison, self._error = comparison, error
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return UnsavedResults, (self.comparison, self._error)
+
+
+def json_text(document: Any) -> str:
+    """JSON has neither NaN nor infinity, so they become null."""
+
+    def finite(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: finite(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [*map(finite, value)]
+        return None if isinstance(value, float) and not math.isfinite(value) else value
+
+    return json.dumps(finite(document), indent=1)
+
+
+def as_json(comparison: Comparison) -> str:
+    figures = {
         "deterministic": comparison.deterministic,
-        "policies": finite(comparison.summary()),
-        "pairs": finite(comparison.pairs()),
+        "policies": comparison.summary(),
+        "pairs": comparison.pairs(),
+        "curves": comparison._curve_points(),
         "failures": comparison.failures,
     }
-    return json.dumps(document, indent=1)
+    return json_text(comparison.protocol.to_json() | figures)
 
 
 def write_outputs(comparison: Comparison, store: Store, file_format: str) -> None:
-    with replacing(store.folder / f"episodes.{file_format}") as partial:
-        write = _write_csv if file_format == "csv" else _write_parquet
-        write(
-            comparison,
-            partial,
-            ["run", "level", "height", "steps", "outcome"] + ["regret"] * store.manifest["regret"],
-        )
-    for name, text in [
-        ("summary.json", as_json(comparison)),
-        ("report.html", report(comparison, store.manifest)),
-    ]:
-        with replacing(store.folder / name) as partial:
-            partial.write_text(text + "\n", encoding="utf-8", errors="backslashreplace")
+    """The small files come first, in case the episodes fill the disk."""
+    folder, maps = store.folder, comparison.protocol.maps
+    names = ["run", "level", "height", "steps", "outcome"]
+    names += ["regret"] * store.manifest["regret"] + ["map"] * (maps is not None)
+    commands = RecordCommands(comparison.protocol, store.manifest, folder)
+    texts = {"summary.json": as_json(comparison), "report.html": report(comparison, commands)}
+    try:
+        for name, text in texts.items():
+            with replacing(folder / name) as partial:
+                partial.write_text(text + "\n", encoding="utf-8", errors="backslashreplace")
+        if maps is not None:
+            maps.save(folder / MAPS_FILE)
+        with replacing(folder / f"episodes.{file_format}") as partial:
+            (_write_csv if file_format == "csv" else _write_parquet)(comparison, partial, names)
+    except OSError as error:
+        raise UnsavedResults(comparison, error) from error
 
 
-def _pieces(comparison: Comparison, names: list[str]) -> Iterator[tuple[str, list[Any]]]:
+def _pieces(
+    comparison: Comparison, names: list[str], as_cell: Callable[[str], str] = str
+) -> Iterator[list[Any]]:
+    """Some rows at a time, as columns: the policy, and those of `names`."""
+    maps = comparison.protocol.maps
+    map_names = np.array([*map(as_cell, maps.names if maps else ())], object)
     for policy, result in comparison.items():
         for first in range(0, len(result.episodes), _ROWS_AT_ONCE):
             rows = result.episodes[first : first + _ROWS_AT_ONCE]
-            present = rows.dtype.names or ()
-            yield (
-                policy,
-                [
-                    rows[name] if name in present else np.zeros(len(rows), np.int32)
-                    for name in names
-                ],
-            )
+            columns = {"run": np.zeros(len(rows), np.int32)}
+            columns |= {name: rows[name] for name in rows.dtype.names or ()}
+            columns |= {"map": map_names[rows["level"]]} if maps else {}
+            yield [np.full(len(rows), as_cell(policy), object), *(columns[name] for name in names)]
 
 
-def _as_text(name: str) -> str:
+def spreadsheet_text(name: str) -> str:
     """A spreadsheet takes a cell that starts like a formula for one, unless a quote comes first."""
     risky = name[:1] in "\t\r\n" or name.lstrip()[:1] in "=+-@"
     return "'" + name if risky else name
@@ -82,19 +102,15 @@ def _write_csv(comparison: Comparison, path: Path, names: list[str]) -> None:
         # Quoted, so that a semicolon or tab in a name starts no new cell in any locale.
         writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
         writer.writerow(["policy", *names])
-        for policy, columns in _pieces(comparison, names):
-            lists = [column.tolist() for column in columns]
-            writer.writerows(zip([_as_text(policy)] * len(lists[0]), *lists, strict=True))
+        for columns in _pieces(comparison, names, spreadsheet_text):
+            writer.writerows(zip(*(column.tolist() for column in columns), strict=True))
 
 
 def _write_parquet(comparison: Comparison, path: Path, names: list[str]) -> None:
     arrow, parquet = require("pyarrow", "Parquet"), require("pyarrow.parquet", "Parquet")
-    types = {"run": "int32", "height": "double", "outcome": "int8", "regret": "double"}
-    schema = arrow.schema(
-        [("policy", "string"), *((name, types.get(name, "int64")) for name in names)]
-    )
+    types = {"policy": "string", "run": "int32", "height": "double", "outcome": "int8"}
+    types |= {"regret": "double", "map": "string"}
+    schema = arrow.schema([(name, types.get(name, "int64")) for name in ["policy", *names]])
     with parquet.ParquetWriter(path, schema) as writer:
-        for policy, columns in _pieces(comparison, names):
-            writer.write_table(
-                arrow.table([arrow.repeat(policy, len(columns[0])), *columns], schema=schema)
-            )
+        for columns in _pieces(comparison, names):
+            writer.write_table(arrow.table(columns, schema=schema))

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from cloudhop import _checks, _core
 from cloudhop.envs.definition import Definition
 from cloudhop.envs.registry import definition_of, resolve_id
+from cloudhop.evaluation.units import Units
 from cloudhop.maps import Suite
 
 DEFAULT_EPISODES = 1000
@@ -42,38 +43,46 @@ class Protocol:
         )
         if isinstance(levels, str):
             _checks.choice("levels", levels, ["test", "train"])
-            ids = _named(levels, count or DEFAULT_EPISODES, seed, definition.game.map_count)
+            maps = definition.game.map_count
+            # Enough for every map to be played equally often.
+            default = DEFAULT_EPISODES + -DEFAULT_EPISODES % (maps or 1)
+            ids = _named(levels, count or default, seed, maps)
         else:
             levels, ids = "listed", _listed(levels, count, definition.game.map_count)
         return Protocol(resolve_id(env_id, keywords), definition, levels, ids, seed)
 
+    @property
+    def maps(self) -> Suite | None:
+        return self.definition.maps
+
     @cached_property
-    def _repeats(self) -> NDArray[np.int64] | None:
-        """For each episode, how many before it have its level. None if no level is repeated."""
-        if self.level_set != "listed" and self.definition.maps is None:
-            return None
+    def has_goal(self) -> bool:
+        """Whether any of the maps has one. The goal then counts for more than the height."""
+        return self.maps is not None and any("*" in text for text in self.maps.texts)
+
+    @property
+    def _may_repeat(self) -> bool:
+        return self.level_set == "listed" or self.definition.maps is not None
+
+    @cached_property
+    def units(self) -> Units:
+        return Units.of(self.levels) if self._may_repeat else Units("levels", len(self.levels))
+
+    @cached_property
+    def _repeats(self) -> NDArray[np.int64]:
         order = np.argsort(self.levels, kind="stable")
         ordered = self.levels[order]
         repeats = np.empty_like(self.levels)
         repeats[order] = np.arange(len(order)) - np.searchsorted(ordered, ordered)
-        return repeats if repeats.any() else None
+        return repeats
 
-    @property
-    def unit(self) -> str:
-        """What an interval's resampling treats as independent."""
-        return "levels" if self._repeats is None else "episodes"
-
-    def repeat(self, episode: int) -> int:
-        return 0 if self._repeats is None else int(self._repeats[episode])
-
-    def repeats(self, part: slice) -> NDArray[np.int64]:
-        return np.zeros_like(self.levels[part]) if self._repeats is None else self._repeats[part]
+    def repeats(self, part: slice | NDArray[np.intp]) -> NDArray[np.int64]:
+        """For each of these episodes, how many before it have its level."""
+        return self._repeats[part] if self._may_repeat else np.zeros_like(self.levels[part])
 
     def seeds(self, part: slice) -> NDArray[np.uint64]:
         """They depend on the seed, the level and its repeat alone, so no split changes them."""
-        levels = self.levels[part]
-        repeats = np.zeros_like(levels) if self._repeats is None else self._repeats[part]
-        return _core.episode_seeds(self.seed, levels, repeats)
+        return _core.episode_seeds(self.seed, self.levels[part], self.repeats(part))
 
     def to_json(self) -> dict[str, Any]:
         definition = self.definition
@@ -81,6 +90,7 @@ class Protocol:
             "env_id": self.env_id,
             "env_keywords": definition.keywords,
             "maps": definition.maps and definition.maps.texts,
+            "map_names": definition.maps and definition.maps.names,
             "auto_jump": definition.auto_jump,
             "levels": self.levels if self.level_set == "listed" else self.level_set,
             "episodes": len(self.levels),
@@ -94,7 +104,9 @@ class Protocol:
     @staticmethod
     def from_json(saved: dict[str, Any]) -> Protocol:
         maps, levels, count = saved["maps"], saved["levels"], saved["episodes"]
-        definition = Definition(saved["env_keywords"], maps and Suite.from_json(saved), saved["auto_jump"])
+        definition = Definition(
+            saved["env_keywords"], maps and Suite.from_json(saved), saved["auto_jump"]
+        )
         if isinstance(levels, str):
             ids = _named(levels, count, saved["seed"], definition.game.map_count)
         else:

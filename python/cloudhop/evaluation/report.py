@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-import json
-import shlex
-from collections import defaultdict
+from collections.abc import Sequence
 from html import escape
-from typing import Any
 
 import numpy as np
 
+from cloudhop import _core
 from cloudhop.enums import Outcome
-from cloudhop.evaluation import charts
+from cloudhop.evaluation import charts, summaries
 from cloudhop.evaluation.comparison import Comparison
+from cloudhop.evaluation.record_commands import RecordCommands
 from cloudhop.evaluation.result import Result
-from cloudhop.evaluation.table import Table, describe
+from cloudhop.evaluation.table import Table
 
-_WORST_LEVELS = 5
+_WORST_LEVELS, _WORST_MAPS = 5, 20
+AXES = {"mean": ("mean height (m)", 1), "goal_rate": ("episodes that reach the goal (%)", 100)}
 _OUTCOME_COLOURS = ("#e69f00", "#7a5195", "#56b4e9", "#009e73")
 _ALLOWED = "default-src 'none'; style-src 'unsafe-inline'"
 _STYLE = """
@@ -38,48 +38,72 @@ svg { width: 100%; max-width: 860px; font-size: 12px; fill: #1d2433 }
 """
 
 
-def report(comparison: Comparison, manifest: dict[str, Any]) -> str:
-    sections = [("Summary", comparison._repr_html_())]
-    if comparison:
-        sections += [
-            ("Learning curve", _learning_curves(comparison, manifest)),
-            ("Mean height", _intervals(comparison)),
-            ("Survival by height", _survival(comparison)),
-            ("Outcomes", _outcomes(comparison)),
-            ("Worst levels", _worst(comparison, manifest)),
-        ]
-    body = "\n".join(f"<h2>{title}</h2>\n{content}" for title, content in sections if content)
-    about = describe(comparison.protocol, comparison.deterministic)
-    about += f". Cloud Hop {manifest['cloudhop_version']}."
+def page(title: str, about: str, sections: Sequence[tuple[str, str]]) -> str:
+    """Each section is a heading and its HTML. An empty one is left out. All else is plain text."""
+    body = "\n".join(f"<h2>{escape(heading)}</h2>\n{html}" for heading, html in sections if html)
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">\n'
         f'<meta http-equiv="Content-Security-Policy" content="{_ALLOWED}">\n'
         '<meta name="viewport" content="width=device-width">\n'
-        f"<title>Cloud Hop evaluation</title><style>{_STYLE}</style></head>\n"
-        f"<body><h1>Cloud Hop evaluation</h1>\n<p>{escape(about)}</p>\n{body}\n</body></html>"
+        f"<title>{escape(title)}</title><style>{_STYLE}</style></head>\n"
+        f"<body><h1>{escape(title)}</h1>\n<p>{escape(about)}</p>\n{body}\n</body></html>"
     )
 
 
-def _span(result: Result) -> tuple[float, float, float]:
-    low, high = np.nan_to_num(result.interval("mean"), nan=result.mean)
-    return low, result.mean, high
+def report(comparison: Comparison, commands: RecordCommands) -> str:
+    sections = [("Summary", comparison._repr_html_())]
+    if comparison and comparison.protocol.has_goal:
+        sections += [
+            ("Learning curve", _learning_curves(comparison, "goal_rate")),
+            ("Goal rate", _intervals(comparison, "goal_rate")),
+            ("Outcomes", _outcomes(comparison)),
+            ("Worst levels: the maps that were failed", _worst(comparison, commands)),
+        ]
+    elif comparison:
+        sections += [
+            ("Learning curve", _learning_curves(comparison, "mean")),
+            ("Mean height", _intervals(comparison, "mean")),
+            ("Survival by height", _survival(comparison)),
+            ("Outcomes", _outcomes(comparison)),
+            ("Worst levels", _worst(comparison, commands)),
+        ]
+    about = f"{summaries.describe(comparison.protocol)}. Cloud Hop {_core.VERSION}."
+    return page("Cloud Hop evaluation", about, sections)
 
 
-def _intervals(comparison: Comparison) -> str:
-    spans = [_span(result) for result in comparison.values()]
-    return charts.intervals([*comparison], spans, "mean height (m), with its 95% interval")
+def span(result: Result, statistic: str) -> tuple[float, float, float]:
+    """The low end, the estimate and the high end, in the unit of the statistic's axis."""
+    found = result.interval(statistic)
+    ends = np.nan_to_num([found.low, found.estimate, found.high], nan=found.estimate)
+    low, estimate, high = ends * AXES[statistic][1]
+    return low, estimate, high
 
 
-def _learning_curves(comparison: Comparison, manifest: dict[str, Any]) -> str:
-    lines, series = [], defaultdict(list)
-    for name, (label, step) in manifest["checkpoints"].items():
-        if name in comparison:
-            series[label].append((step, *_span(comparison[name])))
-    for label, points in series.items():
+def _intervals(comparison: Comparison, statistic: str) -> str:
+    spans = [span(result, statistic) for result in comparison.values()]
+    return charts.intervals([*comparison], spans, f"{AXES[statistic][0]}, with its 95% interval")
+
+
+def _learning_curves(comparison: Comparison, statistic: str) -> str:
+    curves = []
+    for label, points in comparison._curves().items():
         if len(points) > 1:
-            steps, lows, means, highs = zip(*sorted(points), strict=True)
-            lines.append(charts.Line(label, steps, means, (lows, highs)))
-    return charts.lines(lines, "checkpoint", "mean height (m)") if lines else ""
+            steps, results = zip(*points, strict=True)
+            lows, means, highs = zip(*(span(result, statistic) for result in results), strict=True)
+            curves.append(charts.Line(label, steps, means, (lows, highs)))
+    others = [result for name, result in comparison.items() if name not in comparison._points]
+    drawn = []
+    for first in range(0, len(curves), len(charts.COLOURS)):
+        lines = curves[first : first + len(charts.COLOURS)]
+        ends = min(line.x[0] for line in lines), max(line.x[-1] for line in lines)
+        for result in others[: len(charts.COLOURS) - len(lines)]:
+            level = span(result, statistic)[1]
+            lines.append(charts.Line(result.name, ends, (level, level), dashed=True))
+        drawn.append(charts.lines(lines, "step", AXES[statistic][0]))
+    note = (
+        "<p>A band is the 95% interval over the levels, and over the runs if there are several.</p>"
+    )
+    return note + "".join(drawn) if drawn else ""
 
 
 def _survival(comparison: Comparison) -> str:
@@ -101,61 +125,52 @@ def _outcomes(comparison: Comparison) -> str:
         [100 * share for share in result.outcomes.values()] for result in comparison.values()
     ]
     labels = [outcome.name.lower() for outcome in Outcome][
-        : 3 + (comparison.protocol.definition.maps is not None)
+        : 3 + (comparison.protocol.maps is not None)
     ]
     return charts.legend(labels, _OUTCOME_COLOURS) + charts.shares(
         [*comparison], percents, _OUTCOME_COLOURS, "episodes (%)"
     )
 
 
-def _worst(comparison: Comparison, manifest: dict[str, Any]) -> str:
-    parts = []
-    entries = {entry["name"]: entry for entry in manifest["policies"]}
-    for name, result in comparison.items():
-        rows = []
-        for index in np.argsort(result.episodes["height"], kind="stable")[:_WORST_LEVELS]:
-            episode, (run, column) = (
-                result.episodes[index],
-                divmod(index, len(result.protocol.levels)),
-            )
-            command = _record_command(
-                entries[name]["runs"][run],
-                int(episode["level"]),
-                result.protocol.repeat(column),
-                manifest,
-            )
-            rows.append(
-                [
-                    str(episode["level"]),
-                    f"{episode['height']:.1f}",
-                    Outcome(episode["outcome"]).name.lower(),
-                    command,
-                ]
-            )
-        table = Table("", ["level", "height (m)", "outcome", "to watch it"], rows, 4)
-        unfolded = " open" if len(comparison) <= len(charts.COLOURS) else ""
-        parts.append(
-            f"<details{unfolded}><summary>{escape(name)}</summary>{table.html()}</details>"
+def _worst(comparison: Comparison, commands: RecordCommands) -> str:
+    listing = _failed_maps if comparison.protocol.has_goal else _lowest_episodes
+    unfolded = " open" if len(comparison) <= len(charts.COLOURS) else ""
+    return "\n".join(
+        f"<details{unfolded}><summary>{escape(name)}</summary>{listing(result, commands)}</details>"
+        for name, result in comparison.items()
+    )
+
+
+def _episode_cells(result: Result, index: int, commands: RecordCommands) -> list[str]:
+    episode = result.episodes[index]
+    run, column = divmod(int(index), len(result.protocol.levels))
+    outcome = Outcome(episode["outcome"]).name.lower()
+    return [f"{episode['height']:.1f}", outcome, commands.command(result, run, column)]
+
+
+def _lowest_episodes(result: Result, commands: RecordCommands) -> str:
+    maps, rows = result.protocol.maps, []
+    for index in np.argsort(result.episodes["height"], kind="stable")[:_WORST_LEVELS]:
+        level = result.episodes["level"][index]
+        rows.append(
+            [maps.names[level] if maps else str(level), *_episode_cells(result, index, commands)]
         )
-    return "\n".join(parts)
+    return Table("", ["level", "height (m)", "outcome", "to watch it"], rows, 4).html()
 
 
-def _record_command(run: dict[str, Any], level: int, repeat: int, manifest: dict[str, Any]) -> str:
-    if run.get("live") or manifest["transform"] or manifest["vec_normalize"] == "live":
-        return "(it was given as Python objects, which a command cannot name)"
-    flags: dict[str, Any] = {"level": level, "env": manifest["env_id"], "seed": manifest["seed"]}
-    flags |= {name: json.dumps(value) for name, value in manifest["env_keywords"].items()}
-    if manifest["maps"]:
-        flags["auto_jump"] = json.dumps(manifest["auto_jump"])
-    unusual = {
-        "repeat": repeat,
-        "frame_stack": manifest["frame_stack"] > 1 and manifest["frame_stack"],
-    }
-    flags |= {name: value for name, value in unusual.items() if value}
-    if manifest["vec_normalize"] is not None:
-        flags["vec_normalize"] = manifest["vec_normalize"]
-    words = [f"--{name.replace('_', '-')}={value}" for name, value in flags.items()]
-    words += [f"--map={source}" for source in manifest["map_sources"]]
-    sample = [] if manifest["deterministic"] else ["--sample"]
-    source = f"./{run['source']}" if run["source"].startswith("-") else run["source"]
-    return shlex.join(["cloudhop", "record", source, *words, *sample, "-o", f"level-{level}.gif"])
+def _failed_maps(result: Result, commands: RecordCommands) -> str:
+    """The most often failed first, each with its lowest failed episode."""
+    levels, columns = result._by_map()
+    failed = np.count_nonzero(columns["goal_rate"] < 1)
+    if not failed:
+        return "<p>Every episode reached the goal.</p>"
+    episodes, rows = result.episodes, []
+    heights = np.where(episodes["outcome"] == Outcome.GOAL, np.inf, episodes["height"])
+    for row in np.lexsort([columns["height"], columns["goal_rate"]])[: min(failed, _WORST_MAPS)]:
+        plays = np.flatnonzero(episodes["level"] == levels[row])
+        cells = _episode_cells(result, plays[heights[plays].argmin()], commands)
+        rows.append([columns["map"][row], summaries.percent(columns["goal_rate"][row]), *cells])
+    caption = f"{failed:,} of {len(levels):,} maps were failed at least once"
+    caption += f". These are the worst {len(rows)}" * bool(len(rows) < failed)
+    header = ["map", "goal", "height (m)", "outcome", "to watch it"]
+    return Table(caption, header, rows, 5).html()

@@ -17,6 +17,7 @@ from cloudhop.evaluation.assembly import Assembly
 from cloudhop.evaluation.comparison import Comparison
 from cloudhop.evaluation.play import ENDING, Shard
 from cloudhop.evaluation.protocol import Protocol
+from cloudhop.evaluation.record_commands import MAPS_FILE
 from cloudhop.evaluation.result import fill
 from cloudhop.policies.conduct import Conduct
 
@@ -58,7 +59,7 @@ class Store:
             )
 
     def _start(self) -> None:
-        for name in _OUTPUTS:
+        for name in _OUTPUTS + (MAPS_FILE,) * bool(self.manifest["maps"]):
             if (self.folder / name).exists():
                 raise FileExistsError(
                     f"{self.folder} holds a {name} that is not this run's: choose another folder"
@@ -135,8 +136,9 @@ def load_results(folder: str | os.PathLike[str]) -> Comparison:
             f"{folder} has format version {manifest['format_version']}, and this release reads "
             f"{FORMAT_VERSION}: upgrade"
         )
-    store, causes = Store(Path(folder), manifest), {}
-    assembly = Assembly(Protocol.from_json(manifest), manifest["policies"], manifest["regret"])
+    store, causes, conduct = Store(Path(folder), manifest), {}, {}
+    protocol = Protocol.from_json(manifest)
+    assembly = Assembly(protocol, manifest["policies"], manifest["regret"], manifest["checkpoints"])
     for run, episodes in enumerate(assembly.rows):
         for first in range(0, manifest["episodes"], manifest["shard_size"]):
             shard = store.read_shard(run, first)
@@ -144,4 +146,5 @@ def load_results(folder: str | os.PathLike[str]) -> Comparison:
                 causes[run] = f"not finished: the episodes from {first} are missing"
                 break
             fill(episodes, first, shard.endings)
-    return assembly.finish(causes, manifest["deterministic"])
+            conduct[run] = shard.conduct
+    return assembly.finish(causes, manifest["deterministic"], conduct)
