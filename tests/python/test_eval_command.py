@@ -16,6 +16,7 @@ import pandas as pd
 import pytest
 
 import cloudhop
+from cloudhop.evaluation.outputs import json_text
 from helpers import COMMAND, cloudhop_command, hear_ctrl_c, random_mlp
 
 
@@ -56,7 +57,9 @@ def test_json_has_the_figures_of_the_python_call():
         seed=2,
     )
     printed = json.loads(done.stdout)
-    assert (printed["policies"], printed["pairs"]) == (table.summary(), table.pairs())
+    assert [printed["policies"], printed["pairs"]] == json.loads(
+        json_text([table.summary(), table.pairs()])
+    )
     assert (
         json.loads(cloudhop_command("eval", "random", "--json", "--episodes", 1).stdout)[
             "policies"
@@ -154,7 +157,7 @@ def test_names_stay_text(tmp_path):
     "words",
     [
         "'my net;.safetensors' --sample --seed 4 --repeat-action-probability 0.2 --time-limit 3",
-        "random --map wrap --map gray --auto-jump false --time-limit 3",
+        "greedy --env CloudHopHard-v0 --levels train --time-limit 3",
     ],
 )
 def test_the_reports_command_records_the_worst_episode(tmp_path, words):

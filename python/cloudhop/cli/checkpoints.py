@@ -1,80 +1,79 @@
-"""From the words of a command line to named policies, with folders and globs expanded."""
+"""From the words of a command line to named policies."""
 
 import glob
 import re
-import sys
 from pathlib import Path
+from typing import Any
 
-from cloudhop.evaluation.table import printable
-from cloudhop.policies.files import CODE_SUFFIXES, DATA_SUFFIXES
-from cloudhop.policies.source import BUILT_IN
+from cloudhop.evaluation.checkpoints import (
+    checkpoints,
+    files_of,
+    joined,
+    one_policy_each,
+    renamed,
+    with_loader,
+)
+from cloudhop.evaluation.patterns import FIELD
+from cloudhop.policies.source import BUILT_IN, Loadable
 
-_RUN_SET_NAME = re.compile(r"[^/\\*?]+")
-_NUMBER = re.compile(r"\d+")
-
-Policies = dict[str, str | list[str]]
-Checkpoints = dict[str, tuple[str, float]]
-
-
-def expand(words: list[str]) -> tuple[Policies, Checkpoints]:
-    """``NAME=A,B`` is a set of training runs. A folder or glob gives one policy a file."""
-    policies: Policies = {}
-    series: dict[str, list[str]] = {}
-    for word in words:
-        name, equals, listed = word.partition("=")
-        if equals and _RUN_SET_NAME.fullmatch(name) and not Path(word).exists():
-            runs = [run for part in listed.split(",") for run in _files(part) or [part]]
-            found: Policies = {name: runs if len(runs) > 1 else runs[0]}
-        elif files := _files(word):
-            found, series[word] = {file: file for file in files}, files
-        else:
-            found = {word: word}
-            # The shell may have expanded a glob: files that differ only in numbers are one series.
-            if Path(word).is_file():
-                series.setdefault(
-                    str(Path(word).with_name(_NUMBER.sub("*", Path(word).name))), []
-                ).append(word)
-        for twice in found.keys() & policies.keys():
-            raise ValueError(f"policy {twice!r} is named twice")
-        policies |= found
-    return policies, {
-        file: (label, step)
-        for label, files in series.items()
-        for file, step in zip(files, _steps(files), strict=True)
-    }
+_NAMED = re.compile(r"([^/\\*?{=]+)=(.*)", re.DOTALL)
 
 
-def _files(word: str) -> list[str]:
-    """The checkpoints of a folder or glob. Those that hold code count only if the glob says so."""
-    path = Path(word).expanduser()
-    if word in BUILT_IN or path.is_file():
-        return []
-    if path.is_dir():
-        matches = [str(child) for child in path.iterdir()]
-    elif glob.escape(word) != word:
-        matches = glob.glob(str(path), recursive=True)  # noqa: PTH207
-    else:
-        return []
-    matches = [match for match in matches if not Path(match).name.startswith(".")]
-    named = word.lower().endswith(CODE_SUFFIXES) and not path.is_dir()
-    files = [
-        match for match in matches if match.lower().endswith(DATA_SUFFIXES + CODE_SUFFIXES * named)
-    ]
-    skipped = not named and any(match.lower().endswith(CODE_SUFFIXES) for match in matches)
-    advice = "its .zip files run code when loaded, so name them with a glob that ends in .zip"
-    if not files:
-        raise FileNotFoundError(
-            f"{word} has no checkpoints to load" + (f": {advice}" if skipped else "")
-        )
-    if skipped:
-        print(f"cloudhop: from {printable(word)}, {advice}", file=sys.stderr)
-    return sorted(files, key=lambda file: _NUMBER.sub(lambda digits: digits[0].zfill(30), file))
+def expand(words: list[str], load: str | None = None) -> dict[str, Any]:
+    """``NAME=A,B`` is a set of training runs. A folder, glob or pattern gives checkpoints."""
+    if not words:
+        raise ValueError("name at least one policy, as in: cloudhop eval expert greedy random")
+    # The shell may have expanded a glob, so single files are looked at together.
+    files = one_policy_each([*dict.fromkeys(filter(_is_file, words))], load)
+    policies = joined(
+        {word: files[word]} if word in files else _policies(word, load) for word in words
+    )
+    if load and not any(isinstance(run, Loadable) for runs in policies.values() for run in runs):
+        raise ValueError(f"--load {load} has nothing to load: no policy is a file that exists")
+    return policies
 
 
-def _steps(files: list[str]) -> list[float]:
-    """The last number in the names that differs from file to file, or else their order."""
-    numbers = [[float(digits) for digits in _NUMBER.findall(file)][::-1] for file in files]
-    for column in zip(*numbers, strict=False):
-        if len(set(column)) == len(files):
-            return [*column]
-    return [float(place) for place in range(1, len(files) + 1)]
+def one_policy(word: str, load: str | None) -> str | Loadable:
+    """A loader is for files, and for folders that are one checkpoint."""
+    return word if word in BUILT_IN or not _path(word).exists() else with_loader(word, load)
+
+
+def _policies(word: str, load: str | None) -> dict[str, Any]:
+    named = _NAMED.fullmatch(word)
+    if named and not _is_on_disk(word):
+        name, listed = named.groups()
+        if FIELD.search(listed) and not _path(listed).exists():
+            return renamed(checkpoints(listed, load), name)
+        parts = [listed] if _path(listed).exists() else listed.split(",")
+        runs = [run for part in parts for run in _runs(part, load)]
+        return {name: runs if len(runs) > 1 or load else runs[0]}
+    return checkpoints(word, load) if _is_many(word) else {word: word}
+
+
+def _runs(word: str, load: str | None) -> list[str | Loadable]:
+    if not word:
+        raise ValueError("NAME=A,B needs a policy after the = and after each comma")
+    if not _is_many(word):
+        return [one_policy(word, load)]
+    return [with_loader(file, load) for file in files_of(word, load)]
+
+
+def _path(word: str) -> Path:
+    return Path(word).expanduser()
+
+
+def _is_file(word: str) -> bool:
+    return word not in BUILT_IN and _path(word).is_file()
+
+
+def _is_many(word: str) -> bool:
+    if not word or word in BUILT_IN or _is_file(word):
+        return False
+    return _path(word).is_dir() or glob.escape(word) != word or bool(FIELD.search(word))
+
+
+def _is_on_disk(word: str) -> bool:
+    """Whether a word with a = in it is a path, as in ``lr=0.1/*.onnx``."""
+    if _path(word).exists():
+        return True
+    return next(glob.iglob(FIELD.sub("*", word), recursive=True), None) is not None  # noqa: PTH207
