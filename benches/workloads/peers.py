@@ -14,7 +14,8 @@ def puffer(count: int) -> Run:
     with contextlib.redirect_stderr(io.StringIO()):
         from pufferlib.ocean.cartpole.cartpole import Cartpole
 
-    env = Cartpole(num_envs=count)
+    # By default it gathers its log at every step, which costs it a quarter.
+    env = Cartpole(num_envs=count, report_interval=128)
     env.reset()
     return stepping(env.step, random_actions(2, count), count)
 
