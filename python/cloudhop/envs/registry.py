@@ -61,7 +61,7 @@ def stacking_of(env_id: str | None, **given: Any) -> dict[str, Any]:
 def resolve_id(env_id: str | None, keywords: dict[str, Any]) -> str:
     """Without an id, a `map` means the tile game and all else the endless one."""
     if env_id is None:
-        return "CloudHopTiles-v0" if "map" in keywords else "CloudHop-v0"
+        return "CloudHopTiles-v1" if "map" in keywords else "CloudHop-v0"
     if not isinstance(env_id, str):
         raise TypeError(f"env_id must be an id such as 'CloudHop-v0', not {env_id!r}")
     return env_id.removeprefix("cloudhop:")

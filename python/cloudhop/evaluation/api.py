@@ -29,7 +29,7 @@ from cloudhop.evaluation.store import Store
 from cloudhop.policies.description import Options
 from cloudhop.policies.source import Source
 
-_MOST_EPISODES_IN_ALL = 1_000_000_000
+MOST_EPISODES_IN_ALL = 1_000_000_000
 
 
 def evaluate(policy: Any, episodes: int | None = None, **options: Any) -> Result:
@@ -81,7 +81,9 @@ def compare(
         progress: Called now and then with the episodes done and their total.
     """
     check_address(ray)
-    with prepare(policies, episodes, keep_actions=False, **options) as evaluation:
+    with prepare(
+        policies, episodes, keep_actions=False, refuse_built_ins=True, **options
+    ) as evaluation:
         play_all([evaluation], ray)
         return evaluation.finish()
 
@@ -161,10 +163,15 @@ def prepare(
     checkpoints: Mapping[str, tuple[str, float]] | None = None,
     keep_going: bool = False,
     keep_actions: bool = False,
+    refuse_built_ins: bool = True,
     progress: Progress | None = None,
     **keywords: Any,
 ) -> Iterator[Evaluation]:
-    """Checks the options of `compare`, and holds the folder `out` meanwhile."""
+    """Checks the options of `compare`, and holds the folder `out` meanwhile.
+
+    Under `refuse_built_ins`, a built-in that cannot play the game is a mistake in the call, which
+    is raised before any work is done, and not a failure of that policy.
+    """
     protocol = Protocol.of(env_id, keywords, levels, episodes, seed)
     if _checks.flag("regret", regret) and protocol.definition.maps is not None:
         raise ValueError("regret is for the endless game: a map is about its goal, not its height")
@@ -192,11 +199,13 @@ def prepare(
     policies, points = placed(policies, checkpoints)
     entries, sources = manifest.entries_of(policies, identify=out is not None)
     _checks.integer(
-        "policies × episodes", len(sources) * len(protocol.levels), 1, _MOST_EPISODES_IN_ALL
+        "policies × episodes", len(sources) * len(protocol.levels), 1, MOST_EPISODES_IN_ALL
     )
     sources += [Source.of("solver")] * bool(regret)
-    # A built-in that cannot play this game says so before any work is done.
-    agents = [evaluator.bind(source) if source.built_in else None for source in sources]
+    agents = [
+        evaluator.bind(source) if source.built_in and refuse_built_ins else None
+        for source in sources
+    ]
     assembly = Assembly(protocol, entries, regret, points)
     runs = [
         Run(source, row, agent=agent)

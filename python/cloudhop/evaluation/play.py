@@ -23,7 +23,8 @@ from cloudhop.policies.source import Source
 ENDING = np.dtype([("height", "<f8"), ("steps", "<i8"), ("outcome", "i1")])
 Endings = NDArray[np.void]
 
-_STEPS_BETWEEN_REPORTS = 16
+_STEPS_BETWEEN_REPORTS = 8
+_MOST_ROWS, _MOST_ROWS_OF_PIXELS = 1024, 256
 
 
 class Episodes(NamedTuple):
@@ -112,17 +113,21 @@ class Evaluator:
         """The agents must agree in their seed, and in whether they sample."""
         players = [agent.native for agent in agents if agent.native is not None]
         first = agents[0]
-        columns, _ = _core.play(
+        columns, actions = _core.play(
             self.played().game,
             players,
             episodes.levels,
             self._seeds(first, episodes),
             not first.samples,
             self.num_threads,
-            False,
+            self.keep_actions,
         )
         endings = _endings(columns).reshape(len(agents), -1)
-        return [Shard(row, agent.conduct) for row, agent in zip(endings, agents, strict=True)]
+        kept: Sequence[Any] = [None] * len(agents)
+        if self.keep_actions:
+            kept = np.split(actions, endings["steps"].sum(axis=1).cumsum()[:-1])
+        conducts = (agent.conduct for agent in agents)
+        return [*map(Shard, endings, conducts, kept)]
 
     def play(
         self, agent: Agent, episodes: Episodes, ended: Callable[[int], None] = lambda _: None
@@ -136,24 +141,42 @@ class Evaluator:
         game = (definition.changed(obs_type="clouds") if agent.built_in else definition).game
         count = self.rows(agent, len(episodes.levels))
         seeds = self._seeds(agent, episodes)
-        rollout = _core.Rollout(game, episodes.levels, seeds, count, self.num_threads)
+        rollout = _core.Rollout(
+            game, episodes.levels, seeds, count, self.num_threads, self.keep_actions
+        )
         own_seed = int(episodes.seeds(agent.seed)[0])
         rows: Rows = rollout
         if self._needs_two_seeds(agent):
             rows = _Reseeded(rollout, np.uint64(_core.hash(agent.seed or 0, 0)))
         observations: NDArray[Any] | None = rollout.observe()
+        skips_idle_rows, waiting = self._skips_idle_rows(agent), len(episodes.levels) - count
+        playing, actions = None, np.zeros(count, np.int64)
         with agent.playing(own_seed):
             while observations is not None:
                 for _ in range(_STEPS_BETWEEN_REPORTS):
-                    observations = rollout.step(agent.act(observations, rows))
+                    if playing is None:
+                        observations = rollout.step(agent.act(observations, rows))
+                    else:
+                        actions[playing] = agent.act(observations, rows, playing)
+                        observations = rollout.step(actions)
                     if observations is None:
                         break
-                ended(rollout.ended)
-        return Shard(_endings(rollout.columns()), agent.conduct)
+                over = rollout.ended
+                if skips_idle_rows and over > waiting + count // 16:
+                    playing = rollout.playing().nonzero()[0]
+                ended(over)
+        return self._shard_of(rollout, agent)
+
+    def _skips_idle_rows(self, agent: Agent) -> bool:
+        """A row is idle once it has no episode left to begin."""
+        return self.num_envs is None and agent.network.takes_any_rows
 
     def rows(self, agent: Agent, episodes: int) -> int:
-        """Each row plays several episodes, since rows with none left idle until the end."""
-        most = 256 if self.definition.game.has_pixels else 1024
+        """Where idle rows cost time, each row plays several episodes."""
+        has_pixels = self.definition.game.has_pixels
+        if self._skips_idle_rows(agent) and not has_pixels:
+            return min(episodes, _MOST_ROWS)
+        most = _MOST_ROWS_OF_PIXELS if has_pixels else _MOST_ROWS
         return min(self.num_envs or min(max(episodes // 8, 128), most), episodes)
 
     def _play_solver(self, agent: Agent, episodes: Episodes) -> Shard:
@@ -169,10 +192,15 @@ class Evaluator:
         for row, plan in zip(script, plans, strict=True):
             row[: len(plan)] = np.frombuffer(plan, np.uint8)
         game = self.played().changed(**plain).game
-        rollout, step = _core.Rollout(game, episodes.levels, episodes.seeds(), len(rows), 1), 0
+        seeds, step = episodes.seeds(), 0
+        rollout = _core.Rollout(game, episodes.levels, seeds, len(rows), 1, self.keep_actions)
         while rollout.step(script[rows, step]) is not None:
             step = min(step + 1, script.shape[1] - 1)
-        return Shard(_endings(rollout.columns()), agent.conduct, sticks=False)
+        return self._shard_of(rollout, agent)
+
+    def _shard_of(self, rollout: _core.Rollout, agent: Agent) -> Shard:
+        actions = rollout.actions() if self.keep_actions else None
+        return Shard(_endings(rollout.columns()), agent.conduct, actions, not agent.is_solver)
 
 
 def _endings(columns: Sequence[NDArray[Any]]) -> Endings:

@@ -39,7 +39,7 @@ class Store:
         """Starts a folder for this evaluation, or resumes it there. Refuses any other's."""
         store = Store(folder, {"format_version": FORMAT_VERSION} | manifest)
         folder.mkdir(parents=True, exist_ok=True)
-        with _locked(folder):
+        with locked(folder):
             if (folder / _MANIFEST).exists():
                 store._check_is_the_same()
             else:
@@ -93,7 +93,7 @@ class Store:
 
 
 @contextmanager
-def _locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[None]:
     """The operating system holds the lock, so it ends with the process, however that ends."""
     # Only here, since importing it takes as long as a small evaluation.
     import filelock

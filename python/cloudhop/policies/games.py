@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 import gymnasium as gym
-import numpy as np
 
 from cloudhop.envs.definition import SETTINGS, Definition
 from cloudhop.envs.registry import definition_of
@@ -13,7 +12,7 @@ from cloudhop.envs.registry import definition_of
 # A built-in player is the same whatever these are.
 _NO_MATTER_TO_BUILT_INS = {
     *("time_limit", "max_episode_steps", "repeat_action_probability"),
-    *("obs_type", "image_size", "theme"),
+    *("obs_type", "image_size", "theme", "objective"),
 }
 
 
@@ -36,11 +35,9 @@ def check(own: Definition, played: Definition, named: frozenset[str], is_built_i
 def _keywords(definition: Definition) -> dict[str, Any]:
     """Every keyword, with the defaults spelled out."""
     keywords = dict(definition.game.rules) | {name: definition.setting(name) for name in SETTINGS}
-    keywords["image_size"] = (
-        tuple(np.asarray(keywords["image_size"]).tolist()) if definition.game.has_pixels else None
-    )
+    keywords["image_size"] = tuple(keywords["image_size"]) if definition.game.has_pixels else None
     if definition.maps is not None:
-        keywords |= {"map": definition.maps, "auto_jump": definition.auto_jump}
+        keywords |= {"map": definition.maps.texts, "auto_jump": definition.auto_jump}
     return keywords
 
 

@@ -63,8 +63,9 @@ def numbers(pickled: Any) -> NDArray[Any]:
     """The array of a NumPy array or scalar that was read as `Inert`, or of a plain number."""
     if not isinstance(pickled, Inert):
         return np.array(float(pickled))
+    axes: list[Any] = []
     match pickled.name.rpartition(".")[2], pickled.arguments, pickled.state:
-        case "_frombuffer", (data, dtype, shape, order), _:
+        case "_frombuffer", (data, dtype, shape, order, *axes), _:
             pass
         case "_reconstruct", _, (_, shape, dtype, is_fortran, data):
             order = "F" if is_fortran else "C"
@@ -74,4 +75,6 @@ def numbers(pickled: Any) -> NDArray[Any]:
             raise ValueError(f"{pickled.name} is not an array")
     # `frombuffer` refuses any type that holds objects.
     flat = np.frombuffer(data, np.dtype(dtype.arguments[0]).newbyteorder(dtype.state[1]))
+    if order == "K":
+        return flat.reshape(shape).transpose(*axes)
     return np.asarray(flat.reshape(shape, order=order))

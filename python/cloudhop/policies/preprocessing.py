@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cloudhop import _core
 from cloudhop.policies.description import Options, Rows, Shape
 from cloudhop.policies.normalization import Statistics
 
@@ -21,7 +22,8 @@ class Preprocessing:
         self._channels_first = bool(options.channels_first)
         self._before: list[Statistics] = []
         self._after: list[Statistics] = []
-        self._stack: NDArray[Any] | None = None
+        self._stack: _core.FrameStack | None = None
+        self._stacked_rows = 0
 
     @property
     def changes_values(self) -> bool:
@@ -38,10 +40,8 @@ class Preprocessing:
             self.plan(frames.shape[1:])
         for statistics in self._before:
             frames = statistics.apply(frames)
-        if self.frame_stack > 1:
+        if self.frame_stack > 1 or self._channels_first:
             frames = self._stacked(frames, rows.started())
-        if self._channels_first:
-            frames = np.ascontiguousarray(frames.transpose(0, 3, 1, 2))
         for statistics in self._after:
             frames = statistics.apply(frames)
         return frames
@@ -74,15 +74,14 @@ class Preprocessing:
         self._is_planned = True
 
     def _stacked(self, newest: NDArray[Any], started: NDArray[np.bool_]) -> NDArray[Any]:
-        """Oldest first along the last axis, with zeros before an episode's start."""
-        width = newest.shape[-1]
-        if self._stack is None:
-            shape = (*newest.shape[:-1], width * self.frame_stack)
-            self._stack = np.zeros(shape, newest.dtype)
-        self._stack = np.concatenate([self._stack[..., width:], newest], axis=-1)
-        self._stack[started, ..., :-width] = 0
-        # A copy, in case the policy changes its input.
-        return self._stack.copy()
+        if self._stack is None or len(newest) != self._stacked_rows:
+            if self._stack is not None and self.frame_stack > 1:
+                raise ValueError("it stacks frames, so its rows may change only when all start")
+            self._stacked_rows, *shape = newest.shape
+            self._stack = _core.FrameStack(
+                len(newest), shape, newest.dtype, self.frame_stack, self._channels_first
+            )
+        return self._stack.push(np.ascontiguousarray(newest).reshape(-1).view(np.uint8), started)
 
 
 def _fits(shape: tuple[int, ...], wanted: Shape) -> bool:

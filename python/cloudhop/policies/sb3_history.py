@@ -72,6 +72,12 @@ def _is_unscaled(last: Any, original: Any, space: gym.spaces.Box) -> bool:
     return bool((flags == 1).any() and np.isin(flags, (0, 1)).mean() > 0.5)
 
 
+def _unstacked(definition: Definition) -> Definition:
+    """In an evaluation the stack belongs to the policy."""
+    is_plain = definition.setting("frame_stack") == 1 and not definition.setting("channels_first")
+    return definition if is_plain else definition.changed(frame_stack=1, channels_first=False)
+
+
 class _Environment:
     """Follows an observation from the game through each wrapper."""
 
@@ -79,6 +85,7 @@ class _Environment:
         self._games: list[Definition] = []
         self._statistics: list[Statistics] = []
         self._frame_stack = 1
+        self._is_transposed = False
         self._unknown: str | None = None
         self._normalizes_each_env = False
         outer = []
@@ -91,7 +98,7 @@ class _Environment:
         elif hasattr(env, "remotes"):
             self._read_remote(env)
         elif hasattr(getattr(env, "games", None), "define"):
-            self._read_games([env.games])
+            self._read_games([env.games.definition])
         else:
             self._unknown = type(env).__name__
         for wrapper in reversed(outer):
@@ -103,7 +110,7 @@ class _Environment:
         shown = Options(
             frame_stack=None if is_open and self._frame_stack == 1 else self._frame_stack,
             statistics=None if is_open and not self._statistics else tuple(self._statistics),
-            games=tuple(self._games) or None,
+            games=tuple(map(_unstacked, self._games)) or None,
         )
         return Policy(
             Network(),
@@ -112,8 +119,10 @@ class _Environment:
             normalizes_each_env=self._normalizes_each_env,
         )
 
-    def _read_games(self, envs: list[Any]) -> None:
-        self._games = [env._definition for env in envs]
+    def _read_games(self, definitions: list[Definition]) -> None:
+        self._games = definitions
+        self._frame_stack = definitions[0].setting("frame_stack")
+        self._is_transposed = definitions[0].setting("channels_first")
 
     def _read_separate(self, envs: list[Any]) -> None:
         chains = [wrappers.around(env) for env in envs]
@@ -123,7 +132,7 @@ class _Environment:
         if not isinstance(game, CloudHopEnv):
             self._unknown = type(game).__name__
             return
-        self._read_games([env.unwrapped for env in envs])
+        self._read_games([env.unwrapped.definition for env in envs])
         if {"step", "reset"} & wrappers.overrides(type(game)):
             self._note(type(game).__name__, wrapper_trial.of_subclass(game))
         for wrapper in chains[0]:
@@ -140,10 +149,10 @@ class _Environment:
         if len(chains) > 1:
             raise ValueError(f"its environments have different wrappers: {_ANOTHER_WAY}")
         *names, game = chains.pop()
-        if not env.has_attr("_definition"):
+        if not env.has_attr("definition"):
             self._unknown = game
             return
-        self._games = env.get_attr("_definition")
+        self._read_games(env.get_attr("definition"))
         for name in [game, *reversed(names)]:
             if name == "NormalizeObservation":
                 self._read_normalizer(env.get_attr("obs_rms", 0)[0], env.get_attr("epsilon", 0)[0])
@@ -166,7 +175,9 @@ class _Environment:
         elif kind is vec_env.VecFrameStack and self._frame_stack == 1:
             # Stacking along another axis gives a shape that the model is then refused for.
             self._frame_stack = wrapper.stacked_obs.n_stack
-        elif kind is not vec_env.VecTransposeImage and not wrappers.passes_through(kind):
+        elif kind is vec_env.VecTransposeImage:
+            self._is_transposed = True
+        elif not wrappers.passes_through(kind):
             changes = self._games and wrapper_trial.of_vector_wrapper(wrapper, self._games[0])
             self._note(kind.__name__, changes if self._games else "observations")
 
@@ -175,10 +186,10 @@ class _Environment:
             raise ValueError(
                 f"it was trained under {name}, which changes what its actions do: {_ANOTHER_WAY}"
             )
-        if changes and (self._statistics or self._frame_stack > 1):
+        if changes and (self._statistics or self._frame_stack > 1 or self._is_transposed):
             raise ValueError(
                 f"it was trained under {name}, which changes observations that were already "
-                f"normalised or stacked: {_ANOTHER_WAY}"
+                f"normalised, stacked or transposed: {_ANOTHER_WAY}"
             )
         if changes:
             self._unknown = name

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from cloudhop import _checks
 from cloudhop.envs.registry import definition_of, stacking_of
 from cloudhop.policies import generators
+from cloudhop.policies.adapters.native import NativePlayer
 from cloudhop.policies.agent import Agent, bind
 from cloudhop.policies.description import Options, Policy
 from cloudhop.policies.errors import PolicyError, blamed_on
@@ -48,6 +49,8 @@ class PolicyFunction(HasSource):
                 )
             if agent.built_in and definition.game.has_pixels:
                 raise ValueError("it reads the cloud observation, not pixels")
+            if isinstance(agent.network, NativePlayer):
+                agent.network.player.check_standalone()
         return agent
 
     def __call__(self, observations: ArrayLike, episode_start: ArrayLike | None = None) -> Any:

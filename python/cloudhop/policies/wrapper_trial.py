@@ -17,7 +17,7 @@ import numpy as np
 from cloudhop.envs import CloudHopEnv, TilesEnv
 from cloudhop.envs.definition import Definition
 
-_STEPS = 2000
+_STEPS = 1000
 
 
 def _plain(definition: Definition) -> Any:
@@ -32,7 +32,7 @@ def of_wrapper(wrapper: Any, definition: Definition) -> str | None:
     if isinstance(wrapper, gym.ObservationWrapper):
         return "observations"
     game = _plain(definition)
-    return _trial(lambda: _alone(copy.deepcopy(wrapper, {id(wrapper.env): game})), [game])
+    return _trial(lambda: _alone(_copy_around(wrapper, wrapper.env, game)), [game])
 
 
 def of_subclass(env: Any) -> str | None:
@@ -43,7 +43,16 @@ def of_subclass(env: Any) -> str | None:
 def of_vector_wrapper(wrapper: Any, definition: Definition) -> str | None:
     games = [_plain(definition) for _ in range(wrapper.num_envs)]
     inner = _together(games)
-    return _trial(lambda: copy.deepcopy(wrapper, {id(wrapper.venv): inner}), games)
+    return _trial(lambda: _copy_around(wrapper, wrapper.venv, inner), games)
+
+
+def _copy_around(wrapper: Any, inner: Any, replacement: Any) -> Any:
+    """By its attributes, since SB3's wrappers answer `deepcopy` with an endless recursion."""
+    clone = object.__new__(type(wrapper))
+    members = vars(wrapper).get("class_attributes")
+    kept = {id(inner): replacement, id(wrapper): clone, id(members): members}
+    vars(clone).update(copy.deepcopy(vars(wrapper), kept))
+    return clone
 
 
 def _together(envs: list[Any]) -> Any:
@@ -57,7 +66,7 @@ def _alone(env: Any) -> Any:
 
 def _trial(make: Callable[[], Any], games: list[Any]) -> str | None:
     """`make` gives a ``VecEnv`` that plays `games`."""
-    twin, random, changes = _plain(games[0]._definition), np.random.default_rng(0), None
+    twin, random, changes = _plain(games[0].definition), np.random.default_rng(0), None
     try:
         wrapped = make()
         wrapped.seed(0)
