@@ -58,19 +58,43 @@ def test_live_and_saved_models(tmp_path, algorithm, policy, settings):
     expected = one_by_one(model)
     assert len({height for _, height, _, _ in expected}) > 3
     assert episodes_of(model) == expected
-    assert episodes_of(path, vec_normalize=False if algorithm is DQN else None) == expected
+    assert episodes_of(path) == expected
+    sampled = episodes_of(model, deterministic=False)
+    assert sampled == episodes_of(path, deterministic=False, shard_size=5) != expected
 
 
-def test_a_convolutional_model_on_stacked_pixels():
+def test_a_convolutional_model_on_stacked_pixels(tmp_path):
     pixels = {"obs_type": "grayscale", "image_size": (40, 36)}
 
     def stack(env):
         return VecFrameStack(env, 2)
 
+    torch.manual_seed(0)
     model = trained(PPO, "CnnPolicy", stack, pixels, n_epochs=1)
-    assert episodes_of(model, frame_stack=2, **pixels) == one_by_one(model, stack, **pixels)
-    with pytest.raises(PolicyError, match=r"policy 'PPO'.*shape"):
-        episodes_of(model, **pixels)
+    # Centred on what it sees, so that its action turns on the pixels and not on a bias.
+    seen, head = model.policy.obs_to_tensor(model.get_env().reset())[0], model.policy.action_net
+    with torch.no_grad():
+        head.bias -= head(model.policy.extract_features(seen)).mean(0)
+    expected = one_by_one(model, stack, **pixels)
+    assert episodes_of(model, **pixels) == expected
+    for spoil in (np.zeros_like, lambda frames: frames[:, ::-1]):
+        assert episodes_of(model, transform=spoil, **pixels) != expected
+    with pytest.raises(PolicyError, match=r"obs_type='grayscale', image_size=\(40, 36\)"):
+        episodes_of(model)
+
+    model.save(path := tmp_path / "model.zip")
+    actor = Ending(lambda x: x, nn.Sequential(Scaled(), model.policy.features_extractor, head))
+    torch.onnx.export(actor.eval(), (seen[:1],), tmp_path / "model.onnx", verbose=False)
+    for form in (path, tmp_path / "model.onnx", cloudhop.policy(actor, channels_first=True)):
+        assert episodes_of(form, frame_stack=2, **pixels) == expected
+    with pytest.raises(PolicyError, match=r"shape \(2, 40, 36\).*frame_stack"):
+        episodes_of(path, **pixels)
+
+
+class Scaled(nn.Module):
+    def forward(self, pixels):
+        assert pixels.dtype == torch.uint8
+        return pixels / 255
 
 
 @pytest.mark.parametrize("stack_first", [True, False])
@@ -88,23 +112,25 @@ def test_vec_normalize_is_applied_frozen_or_the_model_is_refused(tmp_path, stack
     model.get_vec_normalize_env().save(statistics := tmp_path / "statistics.pkl")
     count = model.get_vec_normalize_env().obs_rms.count
     expected = one_by_one(model, lambda env: wrap(env, frozen))
-    assert episodes_of(model, frame_stack=2) == expected
+    assert episodes_of(model) == episodes_of(model, frame_stack=2) == expected
     assert model.get_vec_normalize_env().obs_rms.count == count
     assert episodes_of(path, frame_stack=2, vec_normalize=statistics) == expected
     assert episodes_of(path, frame_stack=2, vec_normalize=False) != expected
-    for lost in (path, PPO.load(path), PPO.load(path, env=VecFrameStack(make_vec_env(), 2))):
-        with pytest.raises(PolicyError, match="VecNormalize"):
+    plain, fresh = VecFrameStack(make_vec_env(**SHORT), 2), wrap(make_vec_env(**SHORT))
+    for lost in (path, model.policy, *(PPO.load(path, env) for env in (None, plain, fresh))):
+        with pytest.raises(PolicyError, match="vec_normalize"):
             episodes_of(lost, frame_stack=2)
     with pytest.raises(ValueError, match="VecNormalize"):
         Mlp.from_sb3(model)
 
 
 def test_sampling_by_torch_repeats_and_leaves_its_generator_alone():
-    model = trained(PPO, policy_kwargs={"activation_fn": nn.ELU})
+    module = Ending(lambda logits: torch.multinomial(logits.softmax(1), 1))
     before = torch.get_rng_state()
-    sampled = episodes_of(model, deterministic=False)
+    sampled = episodes_of(module)
     assert torch.equal(torch.get_rng_state(), before)
-    assert sampled == episodes_of(model, deterministic=False) != episodes_of(model)
+    torch.manual_seed(99)
+    assert sampled == episodes_of(module) != episodes_of(module, seed=1)
 
 
 def network():
@@ -138,9 +164,9 @@ def test_an_mlp_equals_its_source():
 
 
 class Ending(nn.Module):
-    def __init__(self, finish):
+    def __init__(self, finish, body=None):
         super().__init__()
-        self.network, self.finish = network(), finish
+        self.network, self.finish = body or network(), finish
 
     def forward(self, observations):
         return self.finish(self.network(observations))
@@ -185,6 +211,7 @@ def test_faulty_onnx_exports(tmp_path):
     for finish, options, cause in [
         (lambda x: x * np.nan, {}, "NaN"),
         (lambda x: x[:, :2], {}, "logits must have shape"),
+        (lambda x: x + torch.rand_like(x), {}, "draws random numbers"),
         (lambda x: x, {"frame_stack": 2}, r"\(48,\).*\(96,\)"),
     ]:
         with pytest.raises(PolicyError, match=f"model.onnx.*{cause}"):
