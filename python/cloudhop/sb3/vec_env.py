@@ -117,7 +117,7 @@ class CloudHopVecEnv(VecEnv):  # type: ignore[misc]
         chosen = None if indices is None else games
         match method_name:
             case "get_wrapper_attr":
-                return self.get_attr(*arguments, indices=chosen)
+                return self.get_attr(arguments[0], chosen)
             case "get_state":
                 return self.games.get_state(chosen)
             case "render":
