@@ -10,6 +10,7 @@ from cloudhop.evaluation import Comparison, Interval, Result, compare, evaluate,
 from cloudhop.levels import Solution, level, level_rules, solve
 from cloudhop.maps import generate_maps
 from cloudhop.policies import Mlp, PolicyError, policy
+from cloudhop.studies import Trajectories, trajectories
 
 __version__ = _core.VERSION
 __all__ = [
@@ -21,6 +22,7 @@ __all__ = [
     "PolicyError",
     "Result",
     "Solution",
+    "Trajectories",
     "compare",
     "evaluate",
     "generate_maps",
@@ -29,6 +31,7 @@ __all__ = [
     "load_results",
     "policy",
     "solve",
+    "trajectories",
 ]
 
 _register()
