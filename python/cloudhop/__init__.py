@@ -10,10 +10,11 @@ from cloudhop.evaluation import Comparison, Interval, Result, compare, evaluate,
 from cloudhop.levels import Solution, level, level_rules, solve
 from cloudhop.maps import generate_maps
 from cloudhop.policies import Mlp, PolicyError, policy
-from cloudhop.studies import Trajectories, trajectories
+from cloudhop.studies import Clip, Trajectories, record, trajectories
 
 __version__ = _core.VERSION
 __all__ = [
+    "Clip",
     "Comparison",
     "Interval",
     "Kind",
@@ -30,6 +31,7 @@ __all__ = [
     "level_rules",
     "load_results",
     "policy",
+    "record",
     "solve",
     "trajectories",
 ]
