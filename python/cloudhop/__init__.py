@@ -10,7 +10,7 @@ from cloudhop.evaluation import Comparison, Interval, Result, compare, evaluate,
 from cloudhop.levels import Solution, level, level_rules, solve
 from cloudhop.maps import generate_maps
 from cloudhop.policies import Mlp, PolicyError, policy
-from cloudhop.studies import Clip, Trajectories, record, trajectories
+from cloudhop.studies import Clip, Sweep, Trajectories, load_sweep, record, sweep, trajectories
 
 __version__ = _core.VERSION
 __all__ = [
@@ -23,6 +23,7 @@ __all__ = [
     "PolicyError",
     "Result",
     "Solution",
+    "Sweep",
     "Trajectories",
     "compare",
     "evaluate",
@@ -30,9 +31,11 @@ __all__ = [
     "level",
     "level_rules",
     "load_results",
+    "load_sweep",
     "policy",
     "record",
     "solve",
+    "sweep",
     "trajectories",
 ]
 

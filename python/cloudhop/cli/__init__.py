@@ -15,6 +15,7 @@ from cloudhop.cli.console import tell
 from cloudhop.cli.evaluate import evaluate
 from cloudhop.cli.play import play
 from cloudhop.cli.record import record
+from cloudhop.cli.sweep import sweep
 
 _SELF_EXPLAINING = (ValueError, TypeError, OSError, ImportError, CycloptsError, gym.error.Error)
 
@@ -28,7 +29,7 @@ def main() -> None:
         result_action="return_value",
     )
     app.command(evaluate, name="eval")
-    for command in (record, play, check):
+    for command in (sweep, record, play, check):
         app.command(command)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the terminal's encoding lacks must not cost the table.
