@@ -7,6 +7,7 @@ from cloudhop import _core
 from cloudhop.enums import Kind, Outcome
 from cloudhop.envs import register as _register
 from cloudhop.evaluation import Comparison, Interval, Result, compare, evaluate, load_results
+from cloudhop.evaluation.checkpoints import checkpoints
 from cloudhop.levels import Solution, level, level_rules, solve
 from cloudhop.maps import generate_maps
 from cloudhop.policies import Mlp, PolicyError, policy
@@ -25,6 +26,7 @@ __all__ = [
     "Solution",
     "Sweep",
     "Trajectories",
+    "checkpoints",
     "compare",
     "evaluate",
     "generate_maps",
