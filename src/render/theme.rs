@@ -5,7 +5,7 @@
 //!
 //! Hues are free, and brightness keeps things apart. The backdrop, the chick and the three kinds
 //! of cloud each stand on their own rung of a ladder of luma. A storm is always below a gray cloud
-//! and that below a white one, but the backdrop and the chick may be on any rung.
+//! and that below a white one, but the backdrop and the chick may be above or below each.
 
 use super::art::{PATTERNS, SHAPES, WAVES};
 use super::backdrop::LAYERS;
@@ -22,8 +22,12 @@ const RUNG_GAP: i32 = 42;
 /// The backdrop's rung is a band this wide, within which its colours vary.
 const BACKDROP_BAND: i32 = 40;
 /// More room above the storm, since its lightning makes it look brighter than it is.
-const LIGHTNING_ROOM: i32 = 16;
-const SLACK: i32 = BRIGHTEST_LUMA - DARKEST_LUMA - 4 * RUNG_GAP - BACKDROP_BAND - LIGHTNING_ROOM;
+const LIGHTNING_ROOM: i32 = 14;
+/// More room below the gray cloud, since its cracks make it look darker.
+const CRACKS_ROOM: i32 = 10;
+/// What is left of the range, for stretching and shifting the ladder.
+const SLACK: i32 =
+    BRIGHTEST_LUMA - DARKEST_LUMA - 4 * RUNG_GAP - BACKDROP_BAND - LIGHTNING_ROOM - CRACKS_ROOM;
 /// In the dark, the chick keeps its hue at a luma that shows on the night sky.
 const NIGHT_CHICK_LUMA: i32 = 200;
 /// The sky, the layers, and a body and marks for each kind of cloud and the chick.
@@ -98,8 +102,10 @@ impl Theme {
 /// The luma of each paint.
 #[inline(always)]
 fn lumas(mut draws: Draws, dark: bool) -> [i32; PAINTS] {
-    // The backdrop is put in among the three clouds, and then the chick among those four.
-    let (among_clouds, chick_rung) = (draws.between(0, 3), draws.between(0, 4));
+    // The backdrop is put in among the three clouds, and then the chick among those four. It is
+    // the smallest thing, so it skips the two places next to the backdrop.
+    let (among_clouds, place) = (draws.between(0, 3), draws.between(0, 2));
+    let chick_rung = place + 2 * i32::from(place >= among_clouds);
     let past = |rung: i32, newcomer: i32| rung + i32::from(rung >= newcomer);
     let cloud_rung = |rank: i32| past(past(rank, among_clouds), chick_rung);
     let backdrop_rung = past(among_clouds, chick_rung);
@@ -111,10 +117,11 @@ fn lumas(mut draws: Draws, dark: bool) -> [i32; PAINTS] {
             + rung * (RUNG_GAP + stretch)
             + BACKDROP_BAND * i32::from(rung > backdrop_rung)
             + LIGHTNING_ROOM * i32::from(rung > cloud_rung(0))
+            + CRACKS_ROOM * i32::from(rung >= cloud_rung(1))
     };
     let (storm, gray, white) =
         (luma_of(cloud_rung(0)), luma_of(cloud_rung(1)), luma_of(cloud_rung(2)));
-    let (cracks, lightning) = (gray - 55, (storm + 110).min(BRIGHTEST_LUMA));
+    let (cracks, lightning) = (gray - 50, (storm + 110).min(BRIGHTEST_LUMA));
     let chick = if dark { NIGHT_CHICK_LUMA } else { luma_of(chick_rung) };
     let eyes = if chick > 110 { chick - 80 } else { chick + 80 };
 

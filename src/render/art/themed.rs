@@ -39,9 +39,9 @@ impl Edge {
         let round = |off: f32| 1.0 - (1.0 - off * off).sqrt();
         match self {
             Self::Flat => 0.0,
-            Self::Puffs(period) => 10.0 * round(off_centre(period)),
-            Self::Teeth(period) => 8.0 * (1.3 * off_centre(period) - 0.3).max(0.0),
-            Self::Legs(period) => 7.0 * f32::from(off_centre(period) < 0.45),
+            Self::Puffs(period) => 8.0 * round(off_centre(period)),
+            Self::Teeth(period) => 7.0 * (1.3 * off_centre(period) - 0.3).max(0.0),
+            Self::Legs(period) => 6.0 * f32::from(off_centre(period) < 0.45),
             Self::Arc => 13.0 * round(off_centre(width)),
             Self::Keel => 11.0 * (1.4 * off_centre(width) - 0.4).max(0.0),
         }
@@ -66,7 +66,7 @@ pub fn cloud(width_px: i32, kind: Kind, shape: u8) -> Pixmap {
             2 => brush.oval((width / 2.0, HEIGHT / 2.0), (width / 4.0, HEIGHT / 3.0), &mark),
             _ => brush.polygon(&[(0.0, 0.0), (width, HEIGHT), (0.0, HEIGHT)], &mark),
         },
-        Kind::Gray => cracks(width).for_each(|crack| brush.line(&crack, 4.5, &mark)),
+        Kind::Gray => cracks(width).for_each(|crack| brush.line(&crack, 4.0, &mark)),
         Kind::Storm => {
             for bolt in bolts(width, 0.0) {
                 brush.line(&bolt, 2.0, &mark);
