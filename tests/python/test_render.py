@@ -1,13 +1,15 @@
 """The canvas, and pixel observations against it."""
 
+import re
+
 import gymnasium as gym
 import numpy as np
 import pytest
 
 import cloudhop
-from helpers import IDS, assert_same
+from helpers import IDS, ROOT, assert_same
 
-LUMA = np.array([0.299, 0.587, 0.114])
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 TEXT = np.s_[:36, :120]
 
 
@@ -30,7 +32,7 @@ def canvases(states, env_id="CloudHop-v0", **keywords):
 
 def averaging(cells, span):
     edges = np.arange(cells + 1)[:, None] * span / cells - np.arange(span)
-    return np.diff(edges.clip(0, 1), axis=0) * cells / span
+    return (np.diff(edges.clip(0, 1), axis=0) * cells / span).astype(np.float32)
 
 
 @pytest.mark.parametrize("env_id", IDS)
@@ -47,42 +49,53 @@ def test_a_frame_is_a_function_of_the_state_and_changes_nothing(env_id):
         assert (env.render() != frame).any()
 
 
-@pytest.mark.parametrize("obs_type", ["rgb", "grayscale"])
-@pytest.mark.parametrize(
-    "size",
-    [
-        (64, 64),
-        (84, 84),
-        (37, 53),
-        (300, 180),
-        (599, 359),
-        (32, 32),
-        (16, 16),
-        (5, 3),
-        (1, 1),
-        (600, 360),
-    ],
-)
-@pytest.mark.parametrize(("env_id", "largest"), [("CloudHop-v0", 48), ("CloudHopTiles-v0", 64)])
-def test_observations_are_near_the_area_averaged_canvas(env_id, largest, size, obs_type):
-    keywords = {"map": [*cloudhop.maps.BUILT_IN]} if "Tiles" in env_id else {}
-    states = scenes(env_id, 4, **keywords)
-    envs = gym.make_vec(env_id, len(states), obs_type=obs_type, image_size=size, **keywords)
-    plain = gym.make_vec(
-        env_id, len(states), obs_type="rgb", image_size=(600, 360), **keywords
-    ).set_state(states)
-    full = canvases(states, env_id, **keywords)
+def filled_with(rows):
+    return "\n".join([*(rows * 16)[:16], "....@....", "#########", *(rows * 10)[:10]])
+
+
+CROWDED = {"cloud_width": 120, "gray_chance": 1, "storm_chance": 1, "start_height": 780}
+DENSE = [*(filled_with([tile * 9]) for tile in "#=~!*"), filled_with(["#=#=#=#=#", "!#!#!#!#!"])]
+# Each game's id, keywords, and column in the table of docs/pixels.md.
+GAMES = {
+    "default": ("CloudHop-v0", {}, 1),
+    "crowded": ("CloudHop-v0", CROWDED | {"min_gap": 48, "max_gap": 48}, 1),
+    "night": ("CloudHop-v0", {"flash_ticks": 4}, 1),
+    "themes": ("CloudHop-v0", CROWDED | {"theme": "level"}, 2),
+    "maps": ("CloudHopTiles-v0", {"map": [*cloudhop.maps.BUILT_IN]}, 3),
+    "dense maps": ("CloudHopTiles-v0", {"map": DENSE}, 3),
+}
+SIZES = [(600, 360), (599, 359), (300, 180), (84, 84), (64, 64), (37, 53), (32, 32), (13, 150)]
+SIZES += [(16, 16), (8, 8), (5, 3), (299, 1), (2, 1), (1, 1)]
+
+
+def stated_errors(column, size):
+    """The largest and the mean error that the manual allows."""
+    manual = (ROOT / "docs" / "pixels.md").read_text()
+    rows = re.findall(r"^\| (\d+) or more \|(.*)\|$", manual, re.MULTILINE)
+    cells = next(cells for side, cells in rows if min(size) >= int(side))
+    return map(float, cells.split("|")[column - 1].split("/"))
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_observations_are_as_near_the_area_averaged_canvas_as_the_manual_says(game):
+    env_id, keywords, column = GAMES[game]
+    states = scenes(env_id, 6, **keywords)[::2]
+
+    def observe(obs_type, size):
+        envs = gym.make_vec(env_id, len(states), obs_type=obs_type, image_size=size, **keywords)
+        return envs.set_state(states)
+
+    full, plain = canvases(states, env_id, **keywords), observe("rgb", (600, 360))
     full[:, *TEXT] = plain[:, *TEXT]
-    assert (full == plain).all(), (
-        "apart from the height text, the canvas is the largest observation"
-    )
-    colours = full if obs_type == "rgb" else (full @ LUMA)[..., None]
-    exact = np.einsum(
-        "ay,nyxc,bx->nabc", averaging(size[0], 600), colours, averaging(size[1], 360), optimize=True
-    )
-    errors = np.abs(envs.set_state(states) - exact)
-    assert errors.max() <= largest
-    assert errors.mean() <= (1.5 if min(size) >= 32 else 12)
+    assert (full == plain).all(), "without its text, the canvas is the largest observation"
+    planes = np.ascontiguousarray(np.moveaxis(full, -1, 1), np.float32)
+    for size in SIZES:
+        exact = np.moveaxis(averaging(size[0], 600) @ planes @ averaging(size[1], 360).T, 1, -1)
+        largest, mean = stated_errors(column, size)
+        for obs_type, colours in [("rgb", exact), ("grayscale", exact @ LUMA[:, None])]:
+            errors = np.abs(observe(obs_type, size) - colours)
+            assert errors.max() <= largest, (size, obs_type)
+            assert errors.mean((1, 2, 3)).max() <= mean, (size, obs_type)
 
 
 def test_a_move_of_one_pixel_shows_at_64_by_64():
@@ -208,7 +221,7 @@ def test_a_gray_cloud_is_seen_to_fall_apart():
     assert remains[0] > remains[3] > remains[5] > 0 == remains[7]
 
 
-def test_the_sky_deepens_and_the_height_is_written():
+def test_the_sky_deepens():
     frames = []
     for start_height in (0, 400, 1500):
         env = gym.make("CloudHop-v0", start_height=start_height, render_mode="rgb_array")
@@ -216,7 +229,21 @@ def test_the_sky_deepens_and_the_height_is_written():
         frames.append(env.render())
     low, middle, high = (np.median(frame @ LUMA) for frame in frames)
     assert low > middle + 10 > high + 20
-    env = gym.make("CloudHopTiles-v0", map="@........\n=========", render_mode="rgb_array")
-    env.reset()
-    texts = {(env.step(1) and env.render()[TEXT].min(-1) > 250).tobytes() for _ in range(20)}
-    assert len(texts) == len({4, 9, 12, 16, 18, 20, 21})
+
+
+def test_the_canvas_spells_the_height_that_was_climbed():
+    # A start height tells the climb from the altitude.
+    env = gym.make("CloudHop-v0", start_height=37, render_mode="rgb_array")
+    observation, expert = env.reset(seed=0)[0], cloudhop.policy("expert", start_height=37)
+    shapes = set()
+    for _ in range(120):
+        outlines = (env.render()[8:34] == [28, 44, 104]).all(-1)
+        text = f"{int(env.unwrapped.chick.best // 10)}m "
+        for left, letter in zip(range(8, 360, 16), text, strict=False):
+            if letter != " ":
+                shapes.add((letter, outlines[:, left : left + 13].tobytes()))
+        assert not outlines[:, left + 8 :].any()
+        observation = env.step(expert(observation))[0]
+    assert len(text) == 5
+    assert sorted(letter for letter, _ in shapes) == [*"0123456789m"]
+    assert len({shape for _, shape in shapes}) == 11
