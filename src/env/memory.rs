@@ -2,7 +2,7 @@
 
 use fearless_simd::Simd;
 #[cfg(target_arch = "x86_64")]
-use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch, _mm_sfence, _mm256_loadu_ps, _mm256_stream_ps};
+use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch, _mm_sfence, _mm256_loadu_ps, _mm256_stream_ps};
 
 const LINE_BYTES: usize = 64;
 
@@ -14,7 +14,7 @@ pub fn prefetch(start: *const u8, len: usize) {
         #[cfg(target_arch = "x86_64")]
         // SAFETY: a prefetch reads nothing and cannot fault, and every x86-64 has SSE.
         unsafe {
-            _mm_prefetch::<_MM_HINT_T1>(start.wrapping_add(offset).cast());
+            _mm_prefetch::<_MM_HINT_T0>(start.wrapping_add(offset).cast());
         }
     }
 }

@@ -16,7 +16,7 @@ const GAMES_PER_THREAD: usize = 6144;
 /// Threads hand work over in runs of this many games.
 const TASK: usize = 8 * LANES;
 /// More games than this do not stay in a core's own cache from step to step.
-const PREFETCHED_GAMES: usize = 8192;
+const PREFETCHED_GAMES: usize = 3000;
 /// More than this, of games and of two steps' observations, does not stay in the shared cache.
 const STREAMED_BYTES: usize = 20 << 20;
 
@@ -43,7 +43,7 @@ struct Shared<'a, W: World> {
     restarts: bool,
     /// Whether the games are too many for a core's own cache.
     prefetches: bool,
-    /// Whether observations are written past the cache.
+    /// Whether they are too many for the shared cache too, so that observations are written past it.
     streams: bool,
 }
 
@@ -105,7 +105,7 @@ impl<W: World> Task<'_, W> {
 
                 // 6. Observe.
                 for group in lanes::groups(block.len) {
-                    if prefetches {
+                    if streams {
                         block.prefetch_ahead(group, LANES / GROUP);
                     }
                     let lanes = group * GROUP..block.len.min((group + 1) * GROUP);

@@ -84,13 +84,19 @@ impl<N: Int> Cloud<N> {
     /// Its top, in vertical units.
     #[inline(always)]
     pub fn top(self) -> N {
-        self.top_px() * PX
+        self.0.upper_half_times(PX as i16)
     }
 
     /// Whether it is of this kind and not gone.
     #[inline(always)]
     pub fn is(self, kind: Kind) -> N::Mask {
         self.0.has(Cloud::flag(kind))
+    }
+
+    /// `value` if it is of this kind and not gone, and else 0. `value` must be a multiple of 2¹¹.
+    #[inline(always)]
+    pub fn value_if(self, kind: Kind, value: i32) -> N {
+        (self.0 & Cloud::flag(kind)) * (value / Cloud::flag(kind))
     }
 
     /// Whether it is not gone.

@@ -1,6 +1,6 @@
 //! The arithmetic that the rules are written in, so that one text serves one chick or sixteen.
 
-use fearless_simd::{i32x16, mask32x16, prelude::*};
+use fearless_simd::{i16x32, i32x16, mask32x16, prelude::*};
 use std::ops::{Add, BitAnd, BitOr, Mul, Not, Shr, Sub};
 
 /// An `i32`, or a vector of them.
@@ -34,6 +34,10 @@ pub trait Int:
     fn has(self, bits: i32) -> Self::Mask;
     /// The minimum.
     fn lesser(self, other: Self) -> Self;
+    /// The minimum, with negative numbers counted as larger than all others.
+    fn lesser_unsigned(self, other: Self) -> Self;
+    /// The upper 16 bits, with their sign, times `factor`.
+    fn upper_half_times(self, factor: i16) -> Self;
     /// The maximum.
     fn greater(self, other: Self) -> Self;
     /// The absolute value.
@@ -62,6 +66,8 @@ impl Int for i32 {
         fn never(self) -> bool { false }
         fn below(self, other: Self) -> bool { self < other }
         fn at_most(self, other: Self) -> bool { self <= other }
+        fn lesser_unsigned(self, other: Self) -> Self { (self as u32).min(other as u32) as i32 }
+        fn upper_half_times(self, factor: i16) -> Self { (self >> 16) * i32::from(factor) }
         fn has(self, bits: i32) -> bool { self & bits != 0 }
         fn lesser(self, other: Self) -> Self { self.min(other) }
         fn greater(self, other: Self) -> Self { self.max(other) }
@@ -78,6 +84,13 @@ impl<S: Simd> Int for i32x16<S> {
         fn never(self) -> Self::Mask { mask32x16::splat(self.simd, false) }
         fn below(self, other: Self) -> Self::Mask { self.simd_lt(other) }
         fn at_most(self, other: Self) -> Self::Mask { self.simd_le(other) }
+        fn lesser_unsigned(self, other: Self) -> Self {
+            self.cast_unsigned().min(other.cast_unsigned()).cast_signed()
+        }
+        fn upper_half_times(self, factor: i16) -> Self {
+            let factors = self.constant(i32::from(factor) << 16).bitcast::<i16x32<S>>();
+            self.bitcast::<i16x32<S>>().pairwise_dot_product(factors)
+        }
         fn has(self, bits: i32) -> Self::Mask { (self & bits).simd_ne(0) }
         fn lesser(self, other: Self) -> Self { self.min(other) }
         fn greater(self, other: Self) -> Self { self.max(other) }

@@ -88,8 +88,10 @@ pub struct Generator {
     pub(crate) rng_state: u128,
     /// The origin's height plus the start height, capped.
     pub(crate) altitude_px: i32,
-    /// The last white cloud.
-    pub(crate) white: Cloud,
+    /// The last white cloud's centre and top. Each row waits for the top of the one before, so
+    /// that is kept apart from the centre, which takes longer to draw.
+    pub(crate) white_x: i32,
+    pub(crate) white_top_px: i32,
     /// The last storm, or a stand-in that is no longer pending.
     pub(crate) storm: Cloud,
 }
@@ -102,15 +104,22 @@ impl Generator {
             rng_state: Pcg64Mcg::new(u128::from(hash(id, 0)) << 64 | u128::from(hash(id, 1)))
                 .state(),
             altitude_px: layout.altitude_px(0),
-            white: Cloud::new(Kind::White, BOARD_WIDTH_PX / 2, 0),
+            white_x: BOARD_WIDTH_PX / 2,
+            white_top_px: 0,
             storm: Cloud::new(Kind::Storm, 0, -STORM_HEADROOM_PX),
         }
+    }
+
+    /// The last white cloud.
+    #[inline(always)]
+    pub fn white(&self) -> Cloud {
+        Cloud::new(Kind::White, self.white_x, self.white_top_px)
     }
 
     /// The next row. It takes a random word if it may hang a storm, and one for all the rest.
     #[inline(always)]
     pub fn next_row(&mut self, layout: &Layout) -> Row {
-        let floor_px = self.white.top_px();
+        let floor_px = self.white_top_px;
         let altitude_px = self.altitude_px + floor_px;
         let ramp = 3 * FULL_DIFFICULTY_PX + 7 * altitude_px.min(FULL_DIFFICULTY_PX);
 
@@ -122,7 +131,7 @@ impl Generator {
             let mut draws = self.draws();
             let top_px = floor_px + layout.lowest_storm_px + draws.between(0, STORM_SPREAD_PX);
             let offset_px = draws.between(-layout.storm_offset_px, layout.storm_offset_px);
-            let storm = Cloud::new(Kind::Storm, wrap(self.white.x() + offset_px), top_px);
+            let storm = Cloud::new(Kind::Storm, wrap(self.white_x + offset_px), top_px);
             self.storm = select(layout.storm_chance.happens(draws, ramp), storm, self.storm);
         }
         self.place_row(layout, altitude_px, ramp, true)
@@ -130,7 +139,7 @@ impl Generator {
 
     #[inline(always)]
     fn place_row(&mut self, layout: &Layout, altitude_px: i32, ramp: i32, stormy: bool) -> Row {
-        let floor_px = self.white.top_px();
+        let floor_px = self.white_top_px;
         let mut draws = self.draws();
         let spare_px = (30 + altitude_px as u32 / (12 * METRE_PX as u32)) as i32;
         let gap_px = layout.min_gap_px
@@ -140,7 +149,7 @@ impl Generator {
         let room = BOARD_WIDTH_PX - select(keeps_clear, 2 * layout.clearance_px, 1);
         let x = leftmost + draws.between(0, room);
         let x = select(stormy && x >= BOARD_WIDTH_PX, x - BOARD_WIDTH_PX, x);
-        self.white = Cloud::new(Kind::White, x, floor_px + gap_px);
+        (self.white_x, self.white_top_px) = (x, floor_px + gap_px);
 
         let top_px = floor_px + draws.between(GRAY_MARGIN_PX, gap_px - GRAY_MARGIN_PX);
         let gray = Cloud::new(Kind::Gray, draws.between(0, BOARD_WIDTH_PX - 1), top_px);
@@ -148,7 +157,7 @@ impl Generator {
         Row {
             has_between: holds_storm | layout.gray_chance.happens(draws, ramp),
             between: select(holds_storm, self.storm, gray),
-            white: self.white,
+            white: self.white(),
         }
     }
 
@@ -169,7 +178,7 @@ impl Generator {
     /// Measures from an origin that is `px` higher, and no higher than the last white cloud.
     pub fn raise_origin(&mut self, px: i32) {
         self.altitude_px = (self.altitude_px + px).min(ALTITUDE_CAP_PX);
-        self.white = self.white.lowered(px);
+        self.white_top_px -= px;
         let storm_px = (self.storm.top_px() - px).max(-STORM_HEADROOM_PX);
         self.storm = Cloud::new(Kind::Storm, self.storm.x(), storm_px);
     }
@@ -195,7 +204,7 @@ pub fn clouds(id: u64, layout: &Layout) -> impl Iterator<Item = LevelCloud> + '_
         x: cloud.x(),
         top_px: origin_px + i64::from(cloud.top_px()),
     };
-    let start = place(generator.white, 0);
+    let start = place(generator.white(), 0);
     let rows = std::iter::repeat_with(move || {
         let row = generator.next_row(layout);
         let (between, white) = (place(row.between, origin_px), place(row.white, origin_px));

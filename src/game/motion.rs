@@ -31,16 +31,27 @@ pub const CLOUD_HEIGHT_PX: i32 = 28;
 /// Brings an `x` that is less than one board out of range back into `0..360`.
 #[inline(always)]
 pub fn wrap<N: Int>(x: N) -> N {
-    let x = select(x.below(x.constant(0)), x + BOARD_WIDTH_PX, x);
-    select(x.constant(BOARD_WIDTH_PX).at_most(x), x - BOARD_WIDTH_PX, x)
+    let x = x.lesser_unsigned(x + BOARD_WIDTH_PX);
+    x.lesser_unsigned(x - BOARD_WIDTH_PX)
 }
 
 /// The short way round from one `x` to another, in `-180..180`.
 #[inline(always)]
 pub fn offset<N: Int>(from: N, to: N) -> N {
-    let dx = to - from;
-    let dx = select(dx.below(dx.constant(-BOARD_WIDTH_PX / 2)), dx + BOARD_WIDTH_PX, dx);
-    select(dx.constant(BOARD_WIDTH_PX / 2).at_most(dx), dx - BOARD_WIDTH_PX, dx)
+    offset_from_anchor(anchor(from), to)
+}
+
+/// The same place as `x`, in `180..540`. From there every offset needs only one correction.
+#[inline(always)]
+pub fn anchor<N: Int>(x: N) -> N {
+    select(x.below(x.constant(BOARD_WIDTH_PX / 2)), x + BOARD_WIDTH_PX, x)
+}
+
+/// [`offset`], from an [`anchor`].
+#[inline(always)]
+pub fn offset_from_anchor<N: Int>(anchor: N, to: N) -> N {
+    let dx = to - anchor;
+    select(dx.below(dx.constant(-BOARD_WIDTH_PX / 2)), dx + BOARD_WIDTH_PX, dx)
 }
 
 /// The length of [`offset`].

@@ -4,7 +4,9 @@
 //! from a game's state as from the observation. Where those clouds may not be enough, it looks at
 //! the whole board.
 
-use super::reach::{Airspace, Descent, Flock, LONGEST_FLIGHT_TICKS, MOST_CLOUDS_IN_A_FLIGHT, Parabola, with_words};
+use super::reach::{
+    Airspace, Descent, Flock, LONGEST_FLIGHT_TICKS, MOST_CLOUDS_IN_A_FLIGHT, Parabola, with_words,
+};
 use super::spots::Spots;
 use super::{Policy, Turn};
 use crate::env::Sky;
@@ -113,7 +115,10 @@ impl Seen {
         }
         let _ = beyond;
         let top = parabola.peak + STORM_DEPTH;
-        let storm = clouds[feet..].iter().take_while(|cloud| cloud.top() < top).find(|cloud| cloud.is(Kind::Storm));
+        let storm = clouds[feet..]
+            .iter()
+            .take_while(|cloud| cloud.top() < top)
+            .find(|cloud| cloud.is(Kind::Storm));
         if let Some(&storm) = storm {
             self.add(parabola, storm, !has_storm_above & chick.board_holds(storm.top()));
         }
@@ -137,7 +142,9 @@ fn choose(physics: Physics, frame_skip: i32, x: i32, parabola: &Parabola, clouds
 
 #[inline(always)]
 fn search<const WORDS: usize>(
-    physics: Physics, frame_skip: i32, x: i32,
+    physics: Physics,
+    frame_skip: i32,
+    x: i32,
     airspace: &Airspace,
     parabola: &Parabola,
     clouds: &[Cloud],
@@ -147,7 +154,8 @@ fn search<const WORDS: usize>(
     let start = Flock::new([[here, none, none], [none, here, none], [none, none, here]]);
     let (mut flock, mut descent) = (start, Descent::new(parabola, clouds));
     let (mut target, mut lands, mut last_tick) = (None, [false; 3], LONGEST_FLIGHT_TICKS);
-    let steered = |action: usize, ticks: i32| wrap(x + (action as i32 - 1) * physics.stride_px * ticks);
+    let steered =
+        |action: usize, ticks: i32| wrap(x + (action as i32 - 1) * physics.stride_px * ticks);
     while let Some((tick, index)) = descent.next(parabola, last_tick) {
         let cloud = clouds[index];
         let landed: [bool; 3] = if tick <= airspace.first_hazard {
@@ -162,10 +170,13 @@ fn search<const WORDS: usize>(
         if landed != [false; 3] && Some(index) >= target {
             let same = target == Some(index);
             lands = std::array::from_fn(|action| landed[action] | (same & lands[action]));
-            (target, last_tick) = (Some(index), (tick as u32).next_multiple_of(frame_skip as u32) as i32);
+            (target, last_tick) =
+                (Some(index), (tick as u32).next_multiple_of(frame_skip as u32) as i32);
         }
     }
-    let Some(target) = target else { return survive_longest(airspace, frame_skip, parabola, start) };
+    let Some(target) = target else {
+        return survive_longest(airspace, frame_skip, parabola, start);
+    };
     let miss = |action: usize| distance(steered(action, frame_skip), clouds[target].x());
     let rank = |(place, action): (usize, usize)| {
         (i32::from(!lands[action]) << 16 | miss(action) << 4 | (place as i32) << 2) | action as i32

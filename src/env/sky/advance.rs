@@ -35,7 +35,7 @@ impl Tuning<Rules> for SkyState {
             let cursor = self.cursor[lane] as usize;
             let slots = self.stacks[lane].0.as_ptr();
             memory::prefetch(slots.wrapping_add(cursor).wrapping_sub(BOTTOM).cast(), 1);
-            memory::prefetch(slots.wrapping_add(cursor + WINDOW).cast(), 1);
+            memory::prefetch(slots.wrapping_add(cursor + BOTTOM - 1).cast(), 1);
         }
         for lane in lanes::each(self.deferred.grow | restarting) {
             memory::prefetch_all(&self.stacks[lane]);

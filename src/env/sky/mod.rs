@@ -134,7 +134,7 @@ impl World for Sky {
         state.clouds(lane).iter().copied().for_each(&mut add);
         // A cloud just above the board hangs into view before the game has any need of it.
         let mut generator = growth.generator;
-        if generator.white.top_px() < highest_px {
+        if generator.white_top_px < highest_px {
             let row = generator.next_row(rules.layout());
             row.has_between.then_some(row.between).into_iter().chain([row.white]).for_each(add);
         }

@@ -8,7 +8,9 @@ use super::state::SkyState;
 use crate::env::chicks::{fraction, ratio, speed_range};
 use crate::env::lanes::{GROUP, LANES, load, rows_of};
 use crate::game::level::FULL_DIFFICULTY_PX;
-use crate::game::motion::{BOARD_WIDTH_PX, HALF_BOARD_PX, PX, offset, wrap};
+use crate::game::motion::{
+    BOARD_WIDTH_PX, HALF_BOARD_PX, PX, anchor, offset, offset_from_anchor, wrap,
+};
 use crate::game::tick::FATAL_FALL;
 use crate::game::{Chick, Cloud, Kind, Physics};
 
@@ -38,20 +40,23 @@ impl SkyState {
                 let lit = self.chicks.group_physics(simd, group).launched_within(chick.v, ticks);
                 chick.best = lit.select(chick.best, i32x16::splat(simd, -(1 << 30)));
             }
-            let (heads, boards) = (self.heads(simd, group, chick, altitude), *chick.best);
+            let heads = self.heads(simd, group, chick, altitude);
+            let chicks = Chick { x: *anchor(chick.x), y: *chick.y, v: *chick.v, best: *chick.best };
+            // From memory, a value is spread over a vector by a load, which spares a shuffle.
+            let chicks = std::hint::black_box(&chicks);
             if let Some(whole) = rows
                 .get_mut(first.wrapping_sub(lanes.start)..)
                 .and_then(|rows| rows.first_chunk_mut::<GROUP>())
             {
                 for (pair, [left, right]) in whole.as_chunks_mut().0.iter_mut().enumerate() {
-                    let vectors = self.pair(simd, first + 2 * pair, &boards, heads[pair]);
+                    let vectors = self.pair(simd, first + 2 * pair, chicks, heads[pair]);
                     write_row(left, &vectors, false);
                     write_row(right, &vectors, true);
                 }
                 continue;
             }
             for lane in lanes.start.max(first)..lanes.end.min(first + GROUP) {
-                let vectors = self.pair(simd, lane & !1, &boards, heads[lane % GROUP / 2]);
+                let vectors = self.pair(simd, lane & !1, chicks, heads[lane % GROUP / 2]);
                 write_row(&mut rows[lane - lanes.start], &vectors, lane % 2 == 1);
             }
         }
@@ -82,30 +87,30 @@ impl SkyState {
         ])
     }
 
-    /// The six rows of eight floats for two games at once: `pair` and the next. `boards` holds
-    /// the middle of each board of their group.
+    /// The six rows of eight floats for two games at once: `pair` and the next. `chicks` are those
+    /// of their group, as [`SkyState::observe`] has prepared them.
     #[inline(always)]
     fn pair<S: Simd>(
         &self,
         simd: S,
         pair: usize,
-        boards: &[i32; GROUP],
+        chicks: &Chick<[i32; GROUP]>,
         heads: f32x16<S>,
     ) -> [f32x16<S>; 6] {
-        let (y, best) = (both(simd, &self.chicks.y, pair), both(simd, boards, pair % GROUP));
-        let chick = Chick { x: both(simd, &self.chicks.x, pair), y, v: y, best };
-        let (zero, one) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, 1.0));
+        const ONE: i32 = 1f32.to_bits() as i32;
+        let (x, y) = (both(simd, &chicks.x, pair % GROUP), both(simd, &chicks.y, pair % GROUP));
+        let chick = Chick { x, y, v: y, best: both(simd, &chicks.best, pair % GROUP) };
         let windows = bytemuck::cast_slice(&self.windows[pair..pair + 2]);
         let clouds = Cloud(i32x16::from_slice(simd, windows));
-        let on_board = chick.board_holds(clouds.top());
-        let visible = on_board & clouds.is_present();
+        let shown = Cloud(chick.board_holds(clouds.top()).select(clouds.0, i32x16::splat(simd, 0)));
+        let (visible, zero) = (shown.is_present(), f32x16::splat(simd, 0.0));
         [
             heads,
-            visible.select(fraction(offset(chick.x, clouds.x()), DX_RANGE_PX), zero),
+            visible.select(fraction(offset_from_anchor(x, clouds.x()), DX_RANGE_PX), zero),
             visible.select(ratio(clouds.top() - y, DY_RANGE), zero),
-            (on_board & clouds.is(Kind::White)).select(one, zero),
-            (on_board & clouds.is(Kind::Gray)).select(one, zero),
-            (on_board & clouds.is(Kind::Storm)).select(one, zero),
+            shown.value_if(Kind::White, ONE).bitcast(),
+            shown.value_if(Kind::Gray, ONE).bitcast(),
+            shown.value_if(Kind::Storm, ONE).bitcast(),
         ]
     }
 }

@@ -18,8 +18,9 @@ pub const BOTTOM: usize = WINDOW / 2;
 pub const TOP: usize = SLOTS - 3;
 /// Clouds this far below the best height can never again be in the window's upper half.
 pub const KEPT_DEPTH: i32 = FATAL_FALL + TICK_TRAVEL_BOUND;
-/// Under 670 px are kept, which hold at most 28 clouds; six rows add at most 12.
-const ROWS_AT_ONCE: usize = 6;
+/// Fewer would visit the stack more often, and more would make rows that are never seen. There is
+/// always room: under 670 px are kept, which hold at most 28 clouds, and a row adds at most two.
+const ROWS_AT_ONCE: usize = 4;
 /// Where no storm can cut it short, the first jump needs about this many, so they are made at once.
 const CALM_FIRST_ROWS: usize = 8;
 pub const SLOTS: usize = 48;
@@ -68,7 +69,7 @@ impl SkyState {
             end: BOTTOM + 1,
             vanished: Vanished::default(),
         };
-        self.stacks[lane].0[BOTTOM] = self.growth[lane].generator.white;
+        self.stacks[lane].0[BOTTOM] = self.growth[lane].generator.white();
         self.set_altitude(lane);
         self.ceiling[lane] = 0;
         self.storm_slots[lane] = 0;
@@ -104,7 +105,7 @@ impl SkyState {
             storm_slots |= u64::from(row.between.is(Kind::Storm)) << end;
             end += 1 + usize::from(row.has_between);
         }
-        self.ceiling[lane] = generator.white.top();
+        self.ceiling[lane] = generator.white_top_px * PX;
         self.storm_slots[lane] = storm_slots;
         (growth.generator, growth.end) = (generator, end);
     }

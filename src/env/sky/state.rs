@@ -140,7 +140,13 @@ impl SkyState {
         self.chicks.place(lane, pose, rules.physics());
         self.stacks[lane].0 = *slots;
         let (altitude_px, white) = (rules.layout().altitude_px(origin_px), slots[end - 1]);
-        let generator = Generator { rng_state, altitude_px, white, storm: last_storm };
+        let generator = Generator {
+            rng_state,
+            altitude_px,
+            white_x: white.x(),
+            white_top_px: white.top_px(),
+            storm: last_storm,
+        };
         self.growth[lane] = Growth { generator, origin_px, end, vanished };
         self.ceiling[lane] = white.top();
         self.set_altitude(lane);

@@ -211,7 +211,8 @@ impl<const WORDS: usize> Search<WORDS> {
             history.clear();
             self.replay(flight, arrival.step_start, &mut history)?;
             for spots in history.iter().chain([&arrival.spots]).rev() {
-                let origins = |action: usize| (action, spots[action].within(ring.moved(wanted, 2 - action)));
+                let origins =
+                    |action: usize| (action, spots[action].within(ring.moved(wanted, 2 - action)));
                 let found = [1, 0, 2].into_iter().map(origins).find(|(_, spots)| !spots.is_empty());
                 let (action, spots) = found.expect("a spot was reached from some spot");
                 try_push(&mut actions, action as u8)?;
