@@ -114,6 +114,12 @@ pub fn columns_of<S: Simd>(simd: S, rows: &Lanes<[i32; 8]>, group: usize) -> [Ve
     for (vector, two_rows) in vectors.iter_mut().zip(words) {
         *vector = i32x16::load_array_ref(simd, two_rows);
     }
+    columns_of_pairs(vectors)
+}
+
+/// The same, of rows that come two to a vector.
+#[inline(always)]
+pub fn columns_of_pairs<S: Simd>(mut vectors: [Vector<S>; 8]) -> [Vector<S>; 8] {
     for _ in 0..3 {
         let before = vectors;
         for pair in 0..4 {

@@ -29,7 +29,7 @@ pub use levels::{FIRST_TEST_LEVEL, LevelSource, MAX_LEVEL};
 pub(crate) use memory::prefer_huge_pages;
 pub use sky::Sky;
 pub use step::StepOutput;
-pub use tiles::{Objective, Tiles};
+pub use tiles::{GOAL_BONUS, Objective, Tiles};
 pub use view::{Observations, View};
 pub use workers::{MAX_THREADS, Workers, usable_cores};
 pub use world::World;

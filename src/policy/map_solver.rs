@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use crate::env::{Config, Tiles, World, check_level};
 use crate::error::{Error, Result, ensure, try_with_capacity};
 use crate::game::motion::{PX, metres};
-use crate::game::tiles::{Climber, Map, Role, TILE_PX};
+use crate::game::tiles::{Climber, Course, Map, Role, TILE_PX};
 use crate::game::{Kind, Outcome};
 
 /// The states after which [`solve_map`] gives up. They take about a gigabyte.
@@ -81,8 +81,7 @@ fn above_start(climber: &Climber, y: i32) -> i64 {
 /// Gray tiles never change a flight, so states that differ only in them are one.
 fn forget_gray(climber: &mut Climber, map: &Map) {
     for (depth, gone) in (0..).zip(&mut climber.gone).filter(|(_, gone)| **gone != 0) {
-        *gone &=
-            map.row(climber.origin_row - depth).columns(|role| role != Role::Cloud(Kind::Gray));
+        *gone &= !map.row(climber.origin_row - depth).columns(Role::Cloud(Kind::Gray)) as u16;
     }
 }
 
@@ -94,9 +93,9 @@ fn search(
     stop: &AtomicBool,
     rank: impl Fn(i64, u32) -> i64,
 ) -> Result<(Verdict, MapSolution)> {
-    let course @ (map, physics, auto_jump) = config.world.stage(level, config.rules.physics());
+    let course @ Course { map, physics, .. } = config.world.course(level, config.rules.physics());
     let (step_limit, action_count) = (config.step_limit(), config.world.action_count());
-    let start = Climber::at_start(map, physics, auto_jump);
+    let start = Climber::at_start(course);
     let mut nodes = vec![Node { climber: start, parent: 0, steps: 0, action: 0 }];
     let mut seen = FxHashSet::from_iter([start]);
     let mut open = BinaryHeap::from([Reverse((0, 0))]);

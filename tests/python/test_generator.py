@@ -35,7 +35,7 @@ def test_a_map_depends_on_its_seed_and_place_alone():
 def test_every_map_can_be_played_to_its_goal(auto_jump):
     for text in generate_maps(60, seed=3, auto_jump=auto_jump, difficulty=(0.5, 1)):
         actions = iter(cloudhop.solve(map=text, auto_jump=auto_jump).actions)
-        env = gym.make("CloudHopTiles-v0", map=text, auto_jump=auto_jump)
+        env = gym.make("CloudHopTiles-v1", map=text, auto_jump=auto_jump)
         assert play_alone(env, 0, lambda _, actions=actions: next(actions))[3] == Outcome.GOAL
 
 

@@ -86,7 +86,7 @@ def test_an_error_names_the_map(folder):
         (folder, f"map {folder / 'm3.txt'}"),
     ]:
         with pytest.raises(ValueError, match=re.escape(f"{label}: line 1, column 2")):
-            gym.make("CloudHopTiles-v0", map=maps)
+            gym.make("CloudHopTiles-v1", map=maps)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 //! Properties of the map parser, and of motion on any map.
 
 use cloudhop::game::motion::{PX, distance};
-use cloudhop::game::tiles::{Climber, Map, Role, TILES, TileRules};
+use cloudhop::game::tiles::{Climber, Course, Map, Role, TILES, TileRules};
 use cloudhop::game::{Outcome, RuleSet};
 use proptest::prelude::*;
 
@@ -55,6 +55,12 @@ proptest! {
     }
 
     #[test]
+    fn a_map_prints_as_its_text(rows in rows()) {
+        let text = rows.join("\n") + "\n";
+        prop_assert_eq!(Map::parse(&text).unwrap().to_string(), text);
+    }
+
+    #[test]
     fn saving_habits_change_nothing(
         rows in rows(), start in "\u{feff}?([ \t]*\r?\n){0,3}", indent in "[ \t]{0,8}", end in "[ \t]{0,3}\r?\n", tail in "[ \t\r\n]{0,5}",
     ) {
@@ -81,10 +87,11 @@ proptest! {
         rows in rows(), rules in motion(), auto_jump: bool, moves in prop::collection::vec((0..6, 1..12usize), 60),
     ) {
         let (map, physics) = (Map::parse(&rows.join("\n").replace('*', ".")).unwrap(), rules.physics());
-        let mut climber = Climber::at_start(&map, physics, auto_jump);
+        let course = Course { map: &map, physics, auto_jump };
+        let mut climber = Climber::at_start(course);
         for action in moves.into_iter().flat_map(|(action, ticks)| std::iter::repeat_n(action, ticks)) {
             let before = climber;
-            let (outcome, shift_px) = climber.step((&map, physics, auto_jump), action, 1, |_| {});
+            let (outcome, shift_px) = climber.step(course, action, 1, |_| {});
             prop_assert!(!inside_a_solid(&rows, &climber));
             // A tick moves across and then up or down, so the corner of that path is free too.
             let mut corner = before;

@@ -2,7 +2,7 @@
 
 use cloudhop::game::Outcome;
 use cloudhop::game::motion::PX;
-use cloudhop::game::tiles::{Climber, Map, TileRules};
+use cloudhop::game::tiles::{Climber, Course, Map, TileRules};
 
 const LEFT: i32 = 0;
 const STAY: i32 = 1;
@@ -16,18 +16,22 @@ struct Play {
     went: usize,
 }
 
+fn course(map: &Map, auto_jump: bool) -> Course<'_> {
+    Course { map, physics: TileRules::default().physics(), auto_jump }
+}
+
 impl Play {
     /// Rows are given from the top, with spaces between.
     fn new(rows: &str, auto_jump: bool) -> Self {
         let map = Map::parse(&rows.replace(' ', "\n")).unwrap();
-        let climber = Climber::at_start(&map, TileRules::default().physics(), auto_jump);
+        let climber = Climber::at_start(course(&map, auto_jump));
         Self { map, auto_jump, climber, went: 0 }
     }
 
     fn hold(&mut self, action: i32, ticks: i32) -> Outcome {
-        let stage = (&self.map, TileRules::default().physics(), self.auto_jump);
+        let course = course(&self.map, self.auto_jump);
         let mut outcomes =
-            (0..ticks).map(|_| self.climber.step(stage, action, 1, |_| self.went += 1).0);
+            (0..ticks).map(|_| self.climber.step(course, action, 1, |_| self.went += 1).0);
         outcomes.find(|&outcome| outcome != Outcome::Playing).unwrap_or(Outcome::Playing)
     }
 

@@ -2,26 +2,34 @@
 
 mod observation;
 mod saved;
+mod state;
+mod step;
+mod table;
 
 use fearless_simd::Simd;
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::World;
-use super::chicks::{Chicks, Pose};
-use super::lanes::{self, LANES, Lanes};
+use super::chicks::Pose;
+use super::lanes;
 use super::vanished::Vanished;
-use super::world::{BlockState, BlockStep, Tuning};
-use crate::error::{Result, ensure};
+use super::world::BlockStep;
+use crate::error::Result;
 use crate::game::Physics;
-use crate::game::motion::{HALF_BOARD_PX, PX, metres};
-use crate::game::tiles::{Climber, GONE_ROWS, Map, Role, TILE_PX, TileRules};
+use crate::game::motion::HALF_BOARD_PX;
+use crate::game::tiles::{Climber, Course, Map, Role, TILE_PX, TileRules};
 use crate::render::{Look, Posture, Scene};
+use state::TileState;
+use table::MapTable;
 
-/// The maps of `CloudHopTiles-v0`, and how the chick jumps on them.
+/// What touching a goal pays under [`Objective::Goal`], beyond the height.
+pub const GOAL_BONUS: i32 = 50;
+
+/// The maps of a game, how the chick jumps on them, and what it is paid for.
 #[derive(Debug, Clone)]
 pub struct Tiles {
-    maps: Arc<[Map]>,
+    maps: Arc<MapTable>,
     auto_jump: bool,
     /// What the reward is for.
     pub objective: Objective,
@@ -30,54 +38,22 @@ pub struct Tiles {
 /// What the reward on a map is for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Objective {
-    /// Height alone, as in `CloudHopTiles-v0`.
+    /// Each metre of height pays 1, and a goal pays nothing, as in `CloudHopTiles-v0`.
     Height,
-    /// Reaching a goal.
+    /// Height pays only up to the floor of the lowest goal. Touching any goal pays what is left of
+    /// that, and [`GOAL_BONUS`]. A map with no goal pays for all height.
+    ///
+    /// Up to the highest goal, a low one would have to pay the whole distance between them at once.
+    /// This way no reward grows with the size of the map.
     Goal,
-}
-
-/// A block of games on maps.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct TileState {
-    chicks: Chicks,
-    progress: Lanes<Progress>,
-    vanished: Lanes<Vanished>,
-}
-
-/// A [`Climber`] without its chick, and its map.
-#[derive(Clone, Copy, Default)]
-struct Progress {
-    map: u32,
-    origin_row: i32,
-    standing: bool,
-    gone: [u16; GONE_ROWS],
-}
-
-impl TileState {
-    #[inline(always)]
-    fn climber(&self, lane: usize) -> Climber {
-        let Progress { origin_row, standing, gone, .. } = self.progress[lane];
-        Climber { chick: self.chicks.get(lane), origin_row, standing, gone }
-    }
-
-    #[inline(always)]
-    fn set(
-        &mut self,
-        lane: usize,
-        map: u32,
-        Climber { chick, origin_row, standing, gone }: Climber,
-    ) {
-        self.chicks.set(lane, chick);
-        self.progress[lane] = Progress { map, origin_row, standing, gone };
-    }
 }
 
 impl Tiles {
     /// With `auto_jump` every landing is a launch. Without it, actions 3 to 5 jump.
+    ///
+    /// The reward is for height, until [`Tiles::with_objective`] says otherwise.
     pub fn new(maps: Vec<Map>, auto_jump: bool) -> Result<Self> {
-        ensure!(!maps.is_empty(), "map must hold at least one map");
-        Ok(Self { maps: maps.into(), auto_jump, objective: Objective::Height })
+        Ok(Self { maps: Arc::new(MapTable::new(maps)?), auto_jump, objective: Objective::Height })
     }
 
     /// The same maps, with another reward.
@@ -85,15 +61,10 @@ impl Tiles {
         Self { objective, ..self }
     }
 
-    /// What [`Climber::step`] needs to play a level.
+    /// What [`Climber::step`] needs to play the map in a slot. A level's slot is its number.
     #[inline(always)]
-    pub(crate) fn stage(&self, level: u32, physics: Physics) -> (&Map, Physics, bool) {
-        (&self.maps[level as usize], physics, self.auto_jump)
-    }
-
-    #[inline(always)]
-    fn map(&self, state: &TileState, lane: usize) -> &Map {
-        &self.maps[state.progress[lane].map as usize]
+    pub(crate) fn course(&self, slot: u32, physics: Physics) -> Course<'_> {
+        Course { map: self.maps.get(slot), physics, auto_jump: self.auto_jump }
     }
 }
 
@@ -110,41 +81,22 @@ impl World for Tiles {
     }
 
     fn level_count(&self) -> Option<u64> {
-        Some(self.maps.len() as u64)
+        Some(self.maps.levels().len() as u64)
     }
 
+    #[inline(always)]
     fn start(&self, state: &mut TileState, lane: usize, level: u64, rules: &TileRules) {
-        let (map, physics, auto_jump) = self.stage(level as u32, rules.physics());
-        let climber = Climber::at_start(map, physics, auto_jump);
-        state.chicks.place(lane, Pose::new(climber.chick), physics);
-        state.set(lane, level as u32, climber);
+        let course = self.course(level as u32, rules.physics());
+        let climber = Climber::at_start(course);
+        state.chicks.place(lane, Pose::new(climber.chick), course.physics);
+        state.set_map(lane, level as u32, course.map);
+        state.set_climber(lane, climber);
         state.vanished[lane] = Vanished::default();
     }
 
     #[inline(always)]
     fn step<S: Simd>(&self, simd: S, state: &mut TileState, step: BlockStep) {
-        for group in lanes::groups(step.len) {
-            state.chicks.take_actions(simd, group, step.outcomes, step.actions, step.ticks);
-        }
-        step.rewards.fill(0.0);
-        for lane in
-            lanes::each(!lanes::nonzero(simd, step.outcomes, step.len) & lanes::first(step.len))
-        {
-            let (mut climber, level) = (state.climber(lane), state.progress[lane].map);
-            let (vanished, clock) = (&mut state.vanished[lane], state.chicks.pose(lane).clock);
-            let course = self.stage(level, state.chicks.physics(lane));
-            let (outcome, shift_px) =
-                climber.step(course, step.actions[lane], step.ticks, |cloud| {
-                    vanished.push(cloud, clock);
-                });
-            if shift_px > 0 {
-                vanished.lower(shift_px);
-            }
-            step.outcomes[lane] = outcome;
-            let rise = climber.chick.best + shift_px * PX - state.chicks.best[lane];
-            step.rewards[lane] = metres(rise.into());
-            state.set(lane, level, climber);
-        }
+        self.step_block(simd, state, step);
     }
 
     #[inline(always)]
@@ -154,14 +106,14 @@ impl World for Tiles {
 
     fn describe(&self, state: &TileState, lane: usize, _: u64, _: &TileRules, scene: &mut Scene) {
         const ROWS_IN_VIEW: i32 = HALF_BOARD_PX / TILE_PX + 1;
-        let (climber, map) = (state.climber(lane), self.map(state, lane));
+        let (climber, map) = (state.climber(lane), self.maps.get(state.slot[lane]));
         scene.cloud_width_px = TILE_PX;
         if climber.standing && scene.posture != Posture::Struck {
             scene.posture = Posture::Standing;
         }
         for number in -ROWS_IN_VIEW..=ROWS_IN_VIEW {
             let row = climber.row(map, number);
-            for column in lanes::each(row.columns(|_| true).into()) {
+            for column in lanes::each(row.filled_columns() as u64) {
                 let look = match row.role(column) {
                     Some(Role::Cloud(kind)) => Look::Cloud(kind),
                     Some(Role::Goal) => Look::Goal,
@@ -172,28 +124,4 @@ impl World for Tiles {
         }
         scene.add_remnants(&state.vanished[lane]);
     }
-}
-
-impl Default for TileState {
-    fn default() -> Self {
-        Self {
-            chicks: Chicks::EMPTY,
-            progress: [Progress::default(); LANES],
-            vanished: [Vanished::default(); LANES],
-        }
-    }
-}
-
-impl BlockState for TileState {
-    fn chicks(&self) -> &Chicks {
-        &self.chicks
-    }
-
-    fn origin_px(&self, lane: usize) -> i64 {
-        (self.progress[lane].origin_row * TILE_PX).into()
-    }
-}
-
-impl Tuning<TileRules> for TileState {
-    const HOT_BYTES: usize = std::mem::offset_of!(Self, vanished);
 }

@@ -1,20 +1,21 @@
 //! The chick's state, and a window of the tiles round it.
+//!
+//! All but the first eight values are 0 or 1. They are worked out as bits, for sixteen games at a
+//! time, and only then spread into each game's floats.
 
-use fearless_simd::{f32x16, mask32x16, prelude::*};
+use fearless_simd::{f32x16, i32x16, mask32x16, prelude::*};
 use std::ops::Range;
 
 use super::{TileState, Tiles};
-use crate::env::lanes::GROUP;
-use crate::game::motion::PX;
-use crate::game::tiles::{COLUMNS, Climber, GONE_ROWS, Map, Role, Row, TILE_PX, TILES, row_at};
+use crate::env::lanes::{GROUP, Vector, load, rows_of};
+use crate::game::tiles::{COLUMNS, TILE, TILE_PX, TILES, column_at, row_at};
 
 /// Floats in an observation: the head, the chick's column one-hot, and the window.
-pub const LEN: usize = HEAD + COLUMNS + ROWS * ROW_LEN;
+pub const LEN: usize = HEAD + COLUMNS + ROWS * TILES.len() * COLUMNS;
 const HEAD: usize = 8;
-const ROWS_ABOVE: i32 = 6;
+const ROWS_BELOW: usize = 4;
 const ROWS: usize = 11;
-const ROW_LEN: usize = TILES.len() * COLUMNS;
-const TILE: i32 = TILE_PX * PX;
+const WORDS: usize = LEN / 32;
 
 impl Tiles {
     #[inline(always)]
@@ -25,63 +26,99 @@ impl Tiles {
         lanes: Range<usize>,
         out: &mut [f32],
     ) {
-        let mut shared = state.chicks.observe(simd, lanes.start / GROUP);
-        for (lane, out) in lanes.zip(out.as_chunks_mut::<LEN>().0) {
-            if lane % GROUP == 0 {
-                shared = state.chicks.observe(simd, lane / GROUP);
+        const { assert!(LEN == 32 * WORDS) };
+        let mut targets = out.as_chunks_mut::<LEN>().0.iter_mut();
+        for group in lanes.start / GROUP..lanes.end.div_ceil(GROUP) {
+            let heads: [[f32; HEAD]; GROUP] = bytemuck::cast(heads(simd, state, group));
+            let bits = self.bits(simd, state, group);
+            let members = lanes.start.max(group * GROUP)..lanes.end.min((group + 1) * GROUP);
+            for (lane, target) in members.zip(&mut targets) {
+                expand(simd, &bits, lane % GROUP, target);
+                target[..HEAD].copy_from_slice(&heads[lane % GROUP]);
             }
-            let (climber, map) = (state.climber(lane), self.map(state, lane));
-            let (chick, member) = (climber.chick, lane % GROUP);
-            let head = [
-                shared[0][member],
-                shared[1][member],
-                (climber.origin_row as f32 / map.rows().end as f32).min(1.0),
-                shared[2][member],
-                shared[3][member],
-                (chick.x % TILE_PX - TILE_PX / 2) as f32 / (TILE_PX / 2) as f32,
-                (chick.y - row_at(chick.y) * TILE) as f32 / TILE as f32,
-                f32::from(u8::from(climber.standing)),
-            ];
-            let column = (chick.x / TILE_PX) as usize;
-            let leftmost = (column + COLUMNS - COLUMNS / 2) % COLUMNS;
-            let mut bits = [0; LEN / 8 + 8];
-            // The bits that do not fill a byte yet wait in a register.
-            let (mut waiting, mut written) = (1 << (HEAD + column), 0);
-            for (below, row) in window(&climber, map).into_iter().rev().enumerate() {
-                let first = HEAD + COLUMNS + below * ROW_LEN;
-                waiting |= row.turned(leftmost).0 << (first - 8 * written);
-                bits[written..written + 8].copy_from_slice(&waiting.to_le_bytes());
-                let whole = (first + ROW_LEN) / 8 - written;
-                (waiting, written) = (waiting >> (8 * whole), written + whole);
-            }
-            expand_mask(simd, &bits, out);
-            out[..HEAD].copy_from_slice(&head);
         }
+    }
+
+    /// A group's observations as bits, with zeros for the head.
+    #[inline(always)]
+    fn bits<S: Simd>(&self, simd: S, state: &TileState, group: usize) -> [[i32; GROUP]; WORDS] {
+        let (chick, zero) = (state.chicks.group(simd, group), i32x16::splat(simd, 0));
+        let (column, lowest) = (column_at(chick.x), row_at(chick.y) - ROWS_BELOW as i32);
+        let half = COLUMNS as i32 / 2;
+        let leftmost = column.simd_lt(half).select(column + COLUMNS as i32, column) - half;
+        let mut rows = state.rows::<S, ROWS>(simd, self.maps.slots(), group, lowest);
+        // Rows above the chick's own are always on the board.
+        for number in 0..=ROWS_BELOW {
+            let is_shown = chick.board_holds((lowest + (number as i32 + 1)) * TILE);
+            rows[number] =
+                rows[number].without(is_shown.select(zero, rows[number].layers().clouds()));
+        }
+
+        let mut words = [zero; WORDS + 1];
+        put(&mut words, HEAD, i32x16::splat(simd, 1) << column);
+        for below in 0..ROWS {
+            let layers = rows[ROWS - 1 - below].rotated(leftmost).layers();
+            // A word has room for three planes.
+            let mut planes = [zero; 2];
+            for plane in 0..TILES.len() {
+                planes[plane / 3] |= layers.of(TILES[plane].role) << (plane % 3 * COLUMNS) as u32;
+            }
+            let first = HEAD + COLUMNS + below * TILES.len() * COLUMNS;
+            put(&mut words, first, planes[0]);
+            put(&mut words, first + 3 * COLUMNS, planes[1]);
+        }
+        let mut arrays = [[0; GROUP]; WORDS];
+        for word in 0..WORDS {
+            words[word].store_array(&mut arrays[word]);
+        }
+        arrays
     }
 }
 
-/// The rows round the chick from the lowest, without the clouds that are gone or below the board.
+/// Writes up to 31 bits into the words, from bit `first` on.
 #[inline(always)]
-fn window(climber: &Climber, map: &Map) -> [Row; ROWS] {
-    let lowest = row_at(climber.chick.y) + ROWS_ABOVE + 1 - ROWS as i32;
-    let mut rows = map.run::<ROWS>(climber.origin_row + lowest);
-    if climber.gone != [0; GONE_ROWS] || !climber.chick.board_holds((lowest + 1) * TILE) {
-        let clouds = Row::planes(|role| matches!(role, Role::Cloud(_)));
-        for (number, row) in (lowest..).zip(&mut rows) {
-            let unseen = if climber.chick.board_holds((number + 1) * TILE) { 0 } else { clouds };
-            *row = Row(climber.left_of(*row, number).0 & !unseen);
-        }
-    }
-    rows
+fn put<S: Simd>(words: &mut [Vector<S>; WORDS + 1], first: usize, bits: Vector<S>) {
+    let (word, shift) = (first / 32, (first % 32) as u32);
+    words[word] |= bits << shift;
+    words[word + 1] |= bits >> (32 - shift).min(31);
 }
 
-/// Writes each bit as 0 or 1.
+/// The first values of a group's observations, game after game.
 #[inline(always)]
-fn expand_mask<S: Simd>(simd: S, bits: &[u8], floats: &mut [f32; LEN]) {
-    const { assert!(LEN.is_multiple_of(16) && HEAD + COLUMNS + ROW_LEN < 64) };
+fn heads<S: Simd>(simd: S, state: &TileState, group: usize) -> [[f32; 2 * HEAD]; GROUP / 2] {
+    #[inline(always)]
+    fn float<S: Simd>(value: Vector<S>) -> f32x16<S> {
+        value.to_float()
+    }
+    let chick = state.chicks.group(simd, group);
+    let [speed, depth, steering, x] = state.chicks.observe(simd, group);
+    let (origin_row, row_count) =
+        (load(simd, &state.origin_row, group), load(simd, &state.row_count, group));
+    let pairs = rows_of([
+        speed,
+        depth,
+        (float(origin_row) / float(row_count)).min(1.0),
+        steering,
+        x,
+        float(chick.x - column_at(chick.x) * TILE_PX - TILE_PX / 2) / (TILE_PX / 2) as f32,
+        float(chick.y - row_at(chick.y) * TILE) / TILE as f32,
+        float(load(simd, &state.standing, group)),
+    ]);
+    let mut arrays = [[0.0; 2 * HEAD]; GROUP / 2];
+    for pair in 0..GROUP / 2 {
+        pairs[pair].store_array(&mut arrays[pair]);
+    }
+    arrays
+}
+
+/// Writes each bit of one member of a group as 0 or 1.
+#[inline(always)]
+fn expand<S: Simd>(simd: S, bits: &[[i32; GROUP]; WORDS], member: usize, floats: &mut [f32; LEN]) {
     let (zero, one) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, 1.0));
-    for (floats, &pair) in floats.as_chunks_mut().0.iter_mut().zip(bits.as_chunks().0) {
-        let flags = mask32x16::from_bitmask(simd, u16::from_le_bytes(pair).into());
-        flags.select(one, zero).store_array(floats);
+    let floats = floats.as_chunks_mut::<16>().0;
+    for part in 0..2 * WORDS {
+        let word = bits[part / 2][member];
+        let flags = mask32x16::from_bitmask(simd, ((word >> (part % 2 * 16)) as u16).into());
+        flags.select(one, zero).store_array(&mut floats[part]);
     }
 }

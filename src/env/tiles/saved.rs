@@ -5,14 +5,13 @@ use fearless_simd::Simd;
 use serde::{Deserialize, Serialize};
 
 use super::{TileState, Tiles};
-use crate::env::check_level;
 use crate::env::chicks::{Pose, PoseRow};
 use crate::env::vanished::Vanished;
 use crate::env::world::{Arrival, Storage};
-use crate::error::{Result, ensure};
-use crate::game::motion::{HALF_BOARD_PX, PX};
-use crate::game::tiles::{Climber, GONE_ROWS, Map, Role, TILE_PX, TileRules, row_at};
-use crate::game::{Kind, Outcome, Physics};
+use crate::error::{Error, Result, ensure};
+use crate::game::motion::HALF_BOARD_PX;
+use crate::game::tiles::{Climber, Course, GONE_ROWS, Role, TILE, TILE_PX, TileRules, row_at};
+use crate::game::{Kind, Outcome};
 
 /// The map itself is not saved, only what tells it from others.
 #[derive(Serialize, Deserialize)]
@@ -58,12 +57,17 @@ impl Storage<Tiles> for TileState {
     }
 
     fn check(tiles: &Tiles, saved: &Saved, game: &Arrival<TileRules>) -> Result<()> {
-        check_level(tiles, game.level)?;
-        saved.check(tiles.stage(game.level as u32, game.rules.physics()), game.outcome)
+        let slot = tiles.maps.find(game.level, saved.fingerprint);
+        let slot = slot.ok_or_else(|| Error::Invalid("it was made on another map".into()))?;
+        saved.check(tiles.course(slot, game.rules.physics()), game.outcome)
     }
 
-    fn load(&mut self, _: &Tiles, lane: usize, saved: &Saved, game: &Arrival<TileRules>) {
-        saved.load(self, lane, game.level as u32, game.rules.physics());
+    fn load(&mut self, tiles: &Tiles, lane: usize, saved: &Saved, game: &Arrival<TileRules>) {
+        let slot = tiles.maps.find(game.level, saved.fingerprint).expect("the game was checked");
+        self.chicks.place(lane, saved.pose, game.rules.physics());
+        self.set_map(lane, slot, tiles.maps.get(slot));
+        self.set_climber(lane, saved.climber());
+        self.vanished[lane] = saved.vanished;
     }
 
     fn write_row(&self, tiles: &Tiles, lane: usize, row: &mut TileRow) {
@@ -106,7 +110,7 @@ impl Saved {
     fn new(tiles: &Tiles, state: &TileState, lane: usize) -> Self {
         let Climber { origin_row, standing, gone, .. } = state.climber(lane);
         Self {
-            fingerprint: tiles.map(state, lane).fingerprint(),
+            fingerprint: tiles.maps.get(state.slot[lane]).fingerprint(),
             auto_jump: tiles.auto_jump,
             pose: state.chicks.pose(lane),
             origin_row,
@@ -121,40 +125,29 @@ impl Saved {
         Climber { chick: self.pose.chick, origin_row, standing, gone }
     }
 
-    fn load(&self, state: &mut TileState, lane: usize, level: u32, physics: Physics) {
-        state.chicks.place(lane, self.pose, physics);
-        state.set(lane, level, self.climber());
-        state.vanished[lane] = self.vanished;
-    }
-
-    fn check(
-        &self,
-        (map, physics, auto_jump): (&Map, Physics, bool),
-        outcome: Outcome,
-    ) -> Result<()> {
-        ensure!(self.fingerprint == map.fingerprint(), "it was made on another map");
+    fn check(&self, Course { map, physics, auto_jump }: Course, outcome: Outcome) -> Result<()> {
         ensure!(self.auto_jump == auto_jump, "it was made under another auto_jump");
-        self.pose.check(physics, outcome, TILE_PX * PX - 1)?;
+        self.pose.check(physics, outcome, TILE - 1)?;
         self.vanished.check(HALF_BOARD_PX)?;
         let highest_row = map.rows().end + HALF_BOARD_PX / TILE_PX + 1;
         ensure!((0..=highest_row).contains(&self.origin_row), "its height is out of range");
         let climber = self.climber();
-        ensure!(!climber.touches(map, Role::Solid), "the chick is inside a solid tile");
+        ensure!(!climber.is_in_solid(map), "the chick is inside a solid tile");
         let Climber { chick, standing, .. } = climber;
         let below = map.row(self.origin_row + row_at(chick.y) - 1);
-        let bears = |role| matches!(role, Role::Solid | Role::Cloud(Kind::White));
         ensure!(
             !standing
                 || !auto_jump
                     && chick.v == 0
-                    && chick.y % (TILE_PX * PX) == 0
-                    && below.columns(bears) != 0,
+                    && chick.y % TILE == 0
+                    && below.bearing_columns() != 0,
             "the chick stands on nothing"
         );
         for (depth, gone) in (0..).zip(self.gone) {
-            let can_go = |role| matches!(role, Role::Cloud(Kind::Gray | Kind::Storm));
-            let frail = map.row(self.origin_row - depth).columns(can_go);
-            ensure!(gone & !frail == 0, "a tile is gone that cannot go");
+            let row = map.row(self.origin_row - depth);
+            let frail =
+                row.columns(Role::Cloud(Kind::Gray)) | row.columns(Role::Cloud(Kind::Storm));
+            ensure!(i32::from(gone) & !frail == 0, "a tile is gone that cannot go");
         }
         Ok(())
     }

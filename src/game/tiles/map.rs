@@ -1,71 +1,28 @@
 //! A map, and how it is read from text.
 
-use super::{COLUMNS, Role, TILES};
-use crate::error::{Error, Result, ensure};
+use std::fmt::{self, Write};
+use std::sync::Arc;
+
+use super::{COLUMNS, Role, Row, TILES};
+use crate::error::{Error, Result, ensure, try_with_capacity};
 
 /// The most rows in a map.
 pub const MAX_ROWS: usize = 100_000;
-/// Empty rows below and above a map, so that a run of up to this many needs only one check.
+/// Empty rows below and above a map, so that any run of up to this many is a slice.
 const PADDING: usize = 16;
 const EMPTY: char = '.';
 const START: char = '@';
-const ALL_COLUMNS: u64 = (1 << COLUMNS) - 1;
-
-/// One row: for each type of tile in turn, one bit a column.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Row(pub u64);
-
-impl Row {
-    /// The columns that hold a tile whose role passes the test.
-    #[inline(always)]
-    pub fn columns(self, test: impl Fn(Role) -> bool) -> u16 {
-        let bits = self.0 & Self::planes(test);
-        (0..TILES.len())
-            .fold(0, |all, plane| all | (bits >> (plane * COLUMNS) & ALL_COLUMNS) as u16)
-    }
-
-    /// Every bit of the types whose role passes the test.
-    #[inline(always)]
-    pub fn planes(test: impl Fn(Role) -> bool) -> u64 {
-        let planes = TILES.iter().enumerate().filter(|(_, tile)| test(tile.role));
-        planes.fold(0, |all, (plane, _)| all | ALL_COLUMNS << (plane * COLUMNS))
-    }
-
-    /// The role of the tile in a column.
-    #[inline]
-    pub fn role(self, column: usize) -> Option<Role> {
-        let planes = self.0 >> column & Self::spread(1);
-        TILES.get(planes.trailing_zeros() as usize / COLUMNS).map(|tile| tile.role)
-    }
-
-    /// This row with some columns emptied.
-    #[inline(always)]
-    pub fn without(self, columns: u16) -> Self {
-        Self(self.0 & !Self::spread(columns.into()))
-    }
-
-    /// This row as seen from `column`, which becomes the first.
-    #[inline(always)]
-    pub fn turned(self, column: usize) -> Self {
-        let stays = Self::spread(ALL_COLUMNS >> column);
-        let wraps = Self::spread(ALL_COLUMNS) & !stays;
-        Self(self.0 >> column & stays | self.0 << (COLUMNS - column) & wraps)
-    }
-
-    /// The same columns in every plane.
-    #[inline(always)]
-    fn spread(columns: u64) -> u64 {
-        columns * (0..TILES.len()).fold(0, |ones, plane| ones | 1 << (plane * COLUMNS))
-    }
-}
 
 /// A grid of tiles with a start. Rows are numbered upward, from 0 at the start's.
+///
+/// Clones share their rows.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Map {
     /// From the bottom, between two paddings.
-    rows: Vec<Row>,
+    rows: Arc<[Row]>,
     start_row: i32,
-    start_column: usize,
+    start_column: u8,
+    lowest_goal_row: Option<i32>,
     fingerprint: u32,
 }
 
@@ -76,7 +33,8 @@ impl Map {
     pub fn parse(text: &str) -> Result<Self> {
         let text = text.trim_start_matches('\u{feff}').trim_end();
         let lines = (1..).zip(text.lines()).skip_while(|(_, line)| line.trim().is_empty());
-        let (mut rows, mut start) = (Vec::new(), None);
+        let most_rows = MAX_ROWS.min(text.len() / COLUMNS);
+        let (mut rows, mut start) = (try_with_capacity(most_rows + 2 * PADDING, "a map")?, None);
         for (number, line) in lines {
             ensure!(rows.len() < MAX_ROWS, "line {number}: a map has at most {MAX_ROWS} rows");
             let indent = line.chars().take_while(|symbol| symbol.is_whitespace()).count();
@@ -85,8 +43,8 @@ impl Map {
             };
             let (mut row, mut width) = (Row(0), 0);
             for (column, symbol) in line.trim().chars().enumerate() {
-                let plane = TILES.iter().position(|tile| tile.symbol == symbol);
-                if plane.is_none() && symbol != EMPTY && symbol != START {
+                let tile = TILES.iter().find(|tile| tile.symbol == symbol);
+                if tile.is_none() && symbol != EMPTY && symbol != START {
                     let known: String = TILES.iter().flat_map(|tile| [' ', tile.symbol]).collect();
                     let what = format!("unknown tile {symbol:?}; tiles are {EMPTY}{known} {START}");
                     return Err(fault(column, what));
@@ -100,7 +58,7 @@ impl Map {
                         format!("a second start; the first is on line {first}"),
                     ));
                 }
-                row.0 |= plane.map_or(0, |plane| 1 << (plane * COLUMNS + column));
+                row = tile.map_or(row, |tile| row.with(column, tile.role));
                 width += 1;
             }
             if width < COLUMNS {
@@ -115,11 +73,17 @@ impl Map {
         };
         rows.reverse();
         let start_row = (rows.len() - 1 - from_top) as i32;
-        let words = rows.iter().map(|row| row.0).chain([start_row as u64, start_column as u64]);
-        let fingerprint = crc32fast::hash(&words.flat_map(u64::to_le_bytes).collect::<Vec<_>>());
-        let padding = [Row(0); PADDING];
-        let rows = [&padding, &rows[..], &padding].concat();
-        Ok(Self { rows, start_row, start_column, fingerprint })
+        let fingerprint = fingerprint(&rows, start_row, start_column);
+        let lowest_goal = rows.iter().position(|row| row.columns(Role::Goal) != 0);
+        rows.extend([Row(0); 2 * PADDING]);
+        rows.rotate_right(PADDING);
+        Ok(Self {
+            rows: rows.into(),
+            start_row,
+            start_column: start_column as u8,
+            lowest_goal_row: lowest_goal.map(|row| row as i32 - start_row),
+            fingerprint,
+        })
     }
 
     /// A row. Outside the map it is empty.
@@ -130,11 +94,11 @@ impl Map {
 
     /// `N` rows from `lowest` up.
     #[inline(always)]
-    pub fn run<const N: usize>(&self, lowest: i32) -> [Row; N] {
+    pub fn run<const N: usize>(&self, lowest: i32) -> &[Row; N] {
         const { assert!(N <= PADDING) };
         // Below the padding the index wraps, and so is beyond it too.
         let first = (lowest + self.start_row + PADDING as i32) as usize;
-        self.rows.get(first..).and_then(<[Row]>::first_chunk).copied().unwrap_or([Row(0); N])
+        self.rows.get(first..).and_then(<[Row]>::first_chunk).unwrap_or(const { &[Row(0); N] })
     }
 
     /// The numbers of the map's rows.
@@ -144,11 +108,49 @@ impl Map {
 
     /// The start's column.
     pub fn start_column(&self) -> usize {
-        self.start_column
+        self.start_column.into()
+    }
+
+    /// The lowest row that holds a goal, if any does.
+    pub fn lowest_goal_row(&self) -> Option<i32> {
+        self.lowest_goal_row
     }
 
     /// Tells this map from others in a snapshot.
     pub fn fingerprint(&self) -> u32 {
         self.fingerprint
     }
+}
+
+/// The text that [`Map::parse`] reads.
+impl fmt::Display for Map {
+    fn fmt(&self, text: &mut fmt::Formatter) -> fmt::Result {
+        for number in self.rows().rev() {
+            for column in 0..COLUMNS {
+                let role = self.row(number).role(column);
+                let tile = TILES.iter().find(|tile| Some(tile.role) == role);
+                let is_start = (number, column) == (0, self.start_column());
+                text.write_char(if is_start {
+                    START
+                } else {
+                    tile.map_or(EMPTY, |tile| tile.symbol)
+                })?;
+            }
+            text.write_char('\n')?;
+        }
+        Ok(())
+    }
+}
+
+/// Stored states hold this, so it must not change with the way that rows are kept. Each row counts
+/// as a word with nine bits for each type of tile.
+fn fingerprint(rows: &[Row], start_row: i32, start_column: usize) -> u32 {
+    let word = |row: &Row| {
+        TILES.iter().rev().fold(0, |word, tile| word << COLUMNS | row.columns(tile.role) as u64)
+    };
+    let mut hasher = crc32fast::Hasher::new();
+    for word in rows.iter().map(word).chain([start_row as u64, start_column as u64]) {
+        hasher.update(&word.to_le_bytes());
+    }
+    hasher.finalize()
 }
