@@ -47,7 +47,6 @@ pub struct PyBatch {
 
 impl PyBatch {
     /// Lends the batch, if its games are on maps.
-    #[allow(dead_code, reason = "for set_maps")]
     pub(super) fn with_tiles<T>(
         &self,
         work: impl FnOnce(&mut Batch<Tiles>) -> PyResult<T>,
