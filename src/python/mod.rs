@@ -10,6 +10,7 @@ mod convert;
 mod frame_stack;
 mod info;
 mod interrupt;
+mod jax;
 mod maps;
 mod mlp;
 mod observations;
@@ -85,6 +86,7 @@ mod _core {
 
     #[pymodule_init]
     fn init(module: &pyo3::Bound<pyo3::types::PyModule>) -> pyo3::PyResult<()> {
+        super::jax::register(module)?;
         super::maps::register(module)
     }
 
