@@ -63,8 +63,8 @@ def _count(episodes: Any, levels: Any) -> int:
 
 
 def _size(definition: Definition, episodes: int, mean_steps: float) -> int:
-    space = definition.observation_space()
-    observation = math.prod(space.shape) * space.low.itemsize
+    game = definition.game
+    observation = math.prod(game.observation_shape) * (1 if game.has_pixels else 4)
     return int(episodes * (observation + mean_steps * (observation + _BYTES_BESIDE_OBSERVATION)))
 
 

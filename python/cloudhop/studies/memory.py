@@ -10,6 +10,8 @@ from pathlib import Path
 import numpy as np
 
 _GROUPS = Path("/sys/fs/cgroup")
+# Asking Linux takes longer than filling an array of less than this.
+_SMALL = 16 << 20
 
 
 def fits(size: int) -> bool:
@@ -19,7 +21,7 @@ def fits(size: int) -> bool:
     except (MemoryError, ValueError, OverflowError):
         return False
     # Linux hands out more than it has, and kills the process that then uses it.
-    return sys.platform != "linux" or size <= _free_on_linux()
+    return sys.platform != "linux" or size <= _SMALL or size <= _free_on_linux()
 
 
 def _free_on_linux() -> int:
