@@ -8,12 +8,14 @@ use ndarray::{Array1, ArrayD};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{Episode, Rollout, check};
-use crate::env::{Config, Observations, Status, Workers, World, prefer_huge_pages};
-use crate::error::{Error, Result, ensure, try_collect, try_zeros};
+use crate::env::{Config, Observations, Workers, World, prefer_huge_pages, prefetch};
+use crate::error::{Error, Result, ensure, try_zeros};
 
 const WHAT: &str = "the trajectories";
 /// The observations of one step stay in the first-level cache, on their way to their episodes.
 const BYTES_AT_ONCE: usize = 16 << 10;
+const PREFETCHED_BYTES: usize = 256;
+const ENDS_ELSEWHERE: &str = "an episode does not end with its last action";
 const MOST_EPISODES_PER_TASK: usize = 1024;
 
 /// Episodes, one after another.
@@ -83,6 +85,14 @@ pub fn replay<W: World, T: Pod>(
     Ok(Trajectories { observations, rewards: rewards.into() })
 }
 
+/// How far a row is in its episode. Steps are counted through all episodes of a part.
+struct Cursor {
+    row: usize,
+    episode: usize,
+    step: usize,
+    end: usize,
+}
+
 impl Part<'_> {
     fn play<W: World>(self, config: &Config<W>, stop: &AtomicBool) -> Result<()> {
         let (row_bytes, is_pixels) = (config.observation_bytes(), config.view().camera().is_some());
@@ -91,43 +101,56 @@ impl Part<'_> {
         let mut words: Vec<u32> = try_zeros((rows * row_bytes).div_ceil(4), WHAT)?;
         let seen = &mut bytemuck::cast_slice_mut(&mut words)[..rows * row_bytes];
 
-        // For each episode, the numbers of the steps that it has still to take.
-        let mut end = 0;
-        let spans = self.steps.iter().map(|steps| {
-            end += steps;
-            end - steps..end
-        });
-        let mut to_take = try_collect(spans, WHAT)?;
-        let mut keep = |seen: &[u8], row: usize, episode: usize, step: usize| {
-            let place = &mut self.observations[(step + episode) * row_bytes..][..row_bytes];
-            place.copy_from_slice(&seen[row * row_bytes..][..row_bytes]);
+        let (mut playing, mut actions) = (Vec::with_capacity(rows), vec![0; rows]);
+        let (mut begun, mut end) = (0, 0);
+        let mut begin = |row: usize| {
+            let (episode, step) = (begun, end);
+            (begun, end) = (begun + 1, end + self.steps[episode]);
+            Cursor { row, episode, step, end }
         };
-        let (mut playing, mut actions) = ((0..rows).collect::<Vec<_>>(), vec![0; rows]);
+        let mut keep = |seen: &[u8], cursor: &Cursor| {
+            let place = (cursor.step + cursor.episode) * row_bytes;
+            let place = &mut self.observations[place..][..row_bytes];
+            // The processor does not foresee so many interleaved streams of writes.
+            prefetch(place.as_ptr_range().end, row_bytes.min(PREFETCHED_BYTES));
+            place.copy_from_slice(&seen[cursor.row * row_bytes..][..row_bytes]);
+        };
         rollout.batch.observe(Observations::from_bytes(seen, is_pixels))?;
+        for row in 0..rows {
+            let cursor = begin(row);
+            keep(seen, &cursor);
+            actions[row] = self.actions[cursor.step];
+            playing.push(cursor);
+        }
         while !playing.is_empty() {
             (!stop.load(Ordering::Relaxed)).ok_or(Error::Stopped)?;
-            for &row in &playing {
-                let episode = rollout.in_row[row];
-                ensure!(!to_take[episode].is_empty(), "an episode goes on after its last action");
-                keep(seen, row, episode, to_take[episode].start);
-                actions[row] = self.actions[to_take[episode].start];
-            }
             rollout.advance(&actions, Observations::from_bytes(seen, is_pixels))?;
-            for &row in &playing {
-                let next = &mut to_take[rollout.in_row[row]].start;
-                self.rewards[*next] = rollout.rewards[row];
-                *next += 1;
+            let mut out_of_actions = 0;
+            for cursor in &mut playing {
+                self.rewards[cursor.step] = rollout.rewards[cursor.row];
+                cursor.step += 1;
+                keep(seen, cursor);
+                actions[cursor.row] = self.actions.get(cursor.step).copied().unwrap_or(0);
+                out_of_actions += usize::from(cursor.step == cursor.end);
             }
-            for &row in &rollout.just_ended {
-                let episode = rollout.in_row[row];
-                ensure!(to_take[episode].is_empty(), "an episode ends before its last action");
-                keep(seen, row, episode, to_take[episode].end);
+            ensure!(out_of_actions == rollout.just_ended.len(), "{ENDS_ELSEWHERE}");
+            if out_of_actions == 0 {
+                continue;
             }
+            let mut waiting = self.episodes.len() - rollout.begun;
             rollout.refill(Observations::from_bytes(seen, is_pixels))?;
-            if rollout.begun - rollout.ended < playing.len() {
-                playing.clear();
-                rollout.batch.list(Status::Playing, &mut playing);
+            // Both lists are in the order of the rows, in which they also take new episodes.
+            let mut ended = rollout.just_ended.iter();
+            for cursor in playing.iter_mut().filter(|cursor| cursor.step == cursor.end) {
+                ensure!(ended.next() == Some(&cursor.row), "{ENDS_ELSEWHERE}");
+                if waiting > 0 {
+                    waiting -= 1;
+                    *cursor = begin(cursor.row);
+                    keep(seen, cursor);
+                    actions[cursor.row] = self.actions[cursor.step];
+                }
             }
+            playing.retain(|cursor| cursor.step < cursor.end);
         }
         Ok(())
     }

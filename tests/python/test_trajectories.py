@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import cloudhop
+from cloudhop import _core
 from cloudhop.studies import collecting, memory
 from helpers import assert_same, random_mlp, run_python
 from registered import ALL_IDS
@@ -134,3 +135,11 @@ except MemoryError as error: print(error)
 def test_a_results_folder_is_refused(tmp_path):
     with pytest.raises(TypeError, match="out is for evaluate"):
         cloudhop.trajectories("greedy", 1, out=tmp_path)
+
+
+@pytest.mark.parametrize("steps", [[14, 16], [16, 14], [15, 14], [15, 16]])
+def test_the_core_refuses_actions_that_do_not_end_with_their_episodes(steps):
+    game = gym.make("CloudHop-v0", time_limit=1).unwrapped.definition.game
+    episodes = np.zeros(2, np.int64), np.zeros(2, np.uint64)
+    with pytest.raises(ValueError, match="does not end with its last action"):
+        _core.replay(game, *episodes, np.ones(sum(steps), np.uint8), np.array(steps), 1)
