@@ -85,6 +85,14 @@ def test_without_a_death_there_is_still_a_lower_bound():
     assert f">{low:.0f}" in repr(table)
 
 
+def test_one_death_bounds_km_per_death_on_both_sides():
+    result = comparison_of(a=np.where(np.arange(1000) > 0, 1000.0, 0)[None])["a"]
+    exact = stats.binomtest(1, 1000).proportion_ci()
+    assert result.interval("km_per_death") == pytest.approx(
+        (1 / exact.high, 1 / exact.low), rel=0.03
+    )
+
+
 def test_a_table_solves_unasked_only_where_that_is_cheap(monkeypatch):
     monkeypatch.setattr(yardsticks, "play_built_in", lambda *_: pytest.fail("it played"))
     result = cloudhop.evaluate("random", 10, time_limit=100_000)
@@ -120,7 +128,7 @@ def test_students_quantiles(degrees, confidence):
     assert margins.student_quantile(confidence, degrees) == pytest.approx(expected, rel=1e-3)
 
 
-@pytest.mark.parametrize(("goals", "maps"), [(0, 40), (17, 40), (40, 40), (300, 1000)])
+@pytest.mark.parametrize(("goals", "maps"), [(0, 40), (3, 40), (17, 40), (40, 40), (300, 1000)])
 def test_a_goal_rate_has_clopper_and_pearsons_interval(goals, maps):
     result = comparison_of(maps=maps, a=100.0 * (np.arange(maps) < goals)[None])["a"]
     exact = stats.binomtest(goals, maps).proportion_ci()

@@ -63,13 +63,19 @@ def effective_count(weights: Floats) -> float:
 
 
 def of_mean(
-    values: Floats, weights: Floats | None, unseen: tuple[float, float], confidence: float
+    values: Floats,
+    weights: Floats | None,
+    unseen: tuple[float, float],
+    confidence: float,
+    *,
+    bounded: bool = False,
 ) -> Margins:
     """The wider, on each side, of Student's margin and of one that allows for an unseen value.
 
     A sample may well hold no death although deaths happen, and then its spread says nothing of
     them. So each side is also that of a Bayesian bootstrap with one more value, the lower or the
-    higher of `unseen` (Gaffke's bound). For zeros and ones, that is the Clopper-Pearson interval.
+    higher of `unseen` (Gaffke's bound). If no value can lie beyond those, the population is
+    `bounded`, and that margin is enough. For zeros and ones it gives the Clopper-Pearson interval.
     """
     if len(values) < 2:
         return UNKNOWN
@@ -81,7 +87,7 @@ def of_mean(
     powers *= deviations
     third = float(np.average(powers, weights=weights))
     degrees = max(count - 1, 1)
-    student = student_quantile(confidence, degrees) * math.sqrt(second / degrees)
+    student = 0 if bounded else student_quantile(confidence, degrees) * math.sqrt(second / degrees)
     return Margins(student, student).at_least(
         Margins(
             _toward(mean - unseen[0], count, second, -third, confidence),

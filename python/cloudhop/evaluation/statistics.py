@@ -106,7 +106,9 @@ class Estimator:
     def rate(self, flags: Floats) -> Estimate:
         """The mean of values from 0 to 1."""
         by_unit, over_runs = self._by_unit(flags), self._over_runs(flags.mean(axis=1))
-        return Estimate(float(flags.mean()), by_unit, self._over(by_unit, (0, 1)), over_runs)
+        weights = self.units.weights
+        over_levels = margins.of_mean(by_unit, weights, (0, 1), self.confidence, bounded=True)
+        return Estimate(float(flags.mean()), by_unit, over_levels, over_runs)
 
     def relative(self, heights: Floats, yardstick: Floats) -> Estimate:
         """The mean height over that of a single run, which is `yardstick`."""
@@ -133,9 +135,11 @@ class Estimator:
         over_runs = self._over_runs(residuals.mean(axis=1))
         if rate:
             # Runs differ in their deaths by factors, so the rate may lie further above than below.
-            over_runs = Margins(over_runs.below, over_runs.above * (1 + over_runs.above / rate / 2))
+            below, above = (margin / rate for margin in over_runs)
+            over_runs = Margins(-rate * math.expm1(-below), rate * (above + above**2 / 2))
         spread = self._over(self._by_unit(residuals), unseen).with_independent(over_runs)
-        fewest, most = spread.around(rate, 0)
+        # By Markov's inequality, a count seldom exceeds its mean more than this many times.
+        fewest, most = spread.around(rate, rate * (1 - self.confidence) / 2)
         return 1 / most, 1 / fewest if fewest else math.inf
 
     def episode_iqm(self, heights: Floats) -> Estimate:
