@@ -63,7 +63,7 @@ def legend(labels: Sequence[str], colours: Sequence[str] = COLOURS) -> str:
 
 def _rows(labels: Sequence[str], highest: float) -> tuple[_Scale, int, list[str], list[int]]:
     short = [label if len(label) <= 34 else "…" + label[-33:] for label in labels]
-    left = 16 + 7 * max(map(len, short))
+    left = 20 + 8 * max(map(len, short))
     middles = [_TOP + _ROW * row + _ROW // 2 for row in range(len(labels))]
     marks = [text(left - 8, y + 4, label, "end") for label, y in zip(short, middles, strict=True)]
     return (

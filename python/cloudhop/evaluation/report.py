@@ -20,13 +20,13 @@ AXES = {"mean": ("mean height (m)", 1), "goal_rate": ("episodes that reach the g
 _OUTCOME_COLOURS = ("#e69f00", "#7a5195", "#56b4e9", "#009e73")
 _ALLOWED = "default-src 'none'; style-src 'unsafe-inline'"
 _STYLE = """
-body { font: 15px/1.45 system-ui, sans-serif; color: #1d2433; max-width: 1240px; margin: 2em auto;
+body { font: 15px/1.45 system-ui, sans-serif; color: #1d2433; max-width: 1400px; margin: 2em auto;
        padding: 0 1em }
 h2 { margin: 1.8em 0 .4em }
-table { border-collapse: collapse; margin: 1em 0; font-size: 14px;
-        font-variant-numeric: tabular-nums }
+table { border-collapse: collapse; margin: 1em 0; font-size: 13px;
+        font-variant-numeric: tabular-nums; display: block; overflow-x: auto }
 caption { text-align: left; color: #5a6475; padding-bottom: .4em }
-th, td { padding: .25em .6em; border-bottom: 1px solid #dde2ea }
+th, td { padding: .25em .5em; border-bottom: 1px solid #dde2ea }
 [style*=right] { white-space: nowrap }
 details td:not(:last-child), details th { white-space: nowrap }
 details td:last-child { font: 12px ui-monospace, monospace; user-select: all }
@@ -166,9 +166,10 @@ def _failed_maps(result: Result, commands: RecordCommands) -> str:
         return "<p>Every episode reached the goal.</p>"
     episodes, rows = result.episodes, []
     heights = np.where(episodes["outcome"] == Outcome.GOAL, np.inf, episodes["height"])
-    for row in np.lexsort([columns["height"], columns["goal_rate"]])[: min(failed, _WORST_MAPS)]:
-        plays = np.flatnonzero(episodes["level"] == levels[row])
-        cells = _episode_cells(result, plays[heights[plays].argmin()], commands)
+    order = np.lexsort([heights, episodes["level"]])
+    lowest = order[np.searchsorted(episodes["level"][order], levels)]
+    for row in np.lexsort([heights[lowest], columns["goal_rate"]])[: min(failed, _WORST_MAPS)]:
+        cells = _episode_cells(result, lowest[row], commands)
         rows.append([columns["map"][row], summaries.percent(columns["goal_rate"][row]), *cells])
     caption = f"{failed:,} of {len(levels):,} maps were failed at least once"
     caption += f". These are the worst {len(rows)}" * bool(len(rows) < failed)

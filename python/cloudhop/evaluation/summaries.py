@@ -128,7 +128,7 @@ def of_pairs(pairs: list[Figures], protocol: Protocol) -> Table:
     columns["difference of means"] = with_interval("difference", "{:+.1f}".format)
     better = "P(more goals)" if protocol.has_goal else "P(climbs higher)"
     columns[better] = with_interval("improvement", "{:.3f}".format)
-    columns["P is of"] = lambda row: "a run" if "runs" in row["intervals_cover"] else "a level"
+    columns["P compares"] = lambda row: "runs" if "runs" in row["intervals_cover"] else "episodes"
     columns["95% over"] = lambda row: row["intervals_cover"]
     return table_of(f"Against {pairs[0]['against']}, on the same levels", columns, pairs)
 
