@@ -4,6 +4,7 @@ import csv
 import hashlib
 import html
 import json
+import os
 import re
 import shlex
 import signal
@@ -16,8 +17,18 @@ import pandas as pd
 import pytest
 
 import cloudhop
+from cloudhop.cli.arguments import keyword_value
 from cloudhop.evaluation.outputs import json_text
-from helpers import COMMAND, cloudhop_command, hear_ctrl_c, random_mlp
+from helpers import COMMAND, assert_same, cloudhop_command, hear_ctrl_c, random_mlp
+
+DRAWS_BY_ITSELF = """
+import numpy
+def act(rows):
+    assert rows.shape[1] in (3, 48)
+    return numpy.random.randint(3, size=len(rows))
+def load(path):
+    return act
+"""
 
 
 def contents(folder):
@@ -80,6 +91,11 @@ def test_json_has_the_figures_of_the_python_call():
         ("eval random --levels 9-3", "backward"),
         ("eval expert --map wrap", "cannot play a map"),
         ("eval random --env Nothing-v0", "Nothing"),
+        ("eval random --episodes 2.6", "whole number"),
+        ("record expert -o a.gif --level 17e-1", "whole number"),
+        ("eval random --format xls", "csv"),
+        ("eval random mine=", "needs a policy"),
+        ("eval random --load a:b", "nothing to load"),
         ("record expert -o a.avi", ".gif or .mp4"),
         ("record expert -o absent/a.gif", "no folder"),
     ],
@@ -88,6 +104,55 @@ def test_a_mistake_gives_one_line(tmp_path, words, cause):
     done = cloudhop_command(*words.split(), cwd=tmp_path)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1), done.stderr
     assert cause in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        (".5", 0.5),
+        ("1_200", 1200),
+        ("1e3", 1000),
+        ("2.0", 2.0),
+        ("None", None),
+        ("FALSE", False),
+        ("(84, 64)", [84, 64]),
+        ("level", "level"),
+        ('[{"gravity": 1200}, {}]', [{"gravity": 1200}, {}]),
+    ],
+)
+def test_keywords_as_people_type_them(text, value):
+    assert_same(keyword_value(text), value)
+
+
+def test_the_output_survives_a_policy_that_prints_and_a_narrow_encoding(tmp_path):
+    (tmp_path / "talks.py").write_text(
+        "import os\nprint('loading')\nos.write(1, b'native')\nact = lambda rows: [1] * len(rows)\n"
+    )
+    variables = os.environ | {"PYTHONIOENCODING": "cp1252", "HOME": "home", "USERPROFILE": "home"}
+    words = ["eval", "小=talks:act", "--episodes", "1e1", "--time-limit", 1, "--out=~/x"]
+    as_json, as_table = (
+        cloudhop_command(*words, *more, cwd=tmp_path, env=variables) for more in (["--json"], [])
+    )
+    assert json.loads(as_json.stdout)["policies"][0]["episodes"] == 10
+    assert "loading" in as_json.stderr
+    assert as_table.stdout.splitlines()[2].startswith("\\u5c0f")
+    assert (tmp_path / "home" / "x" / "report.html").exists()
+
+
+@pytest.mark.parametrize("shard_size", [500, 3000], ids=["at the end", "at a shard"])
+def test_a_full_disk_does_not_lose_the_table(tmp_path, shard_size):
+    resource = pytest.importorskip("resource")
+    done = cloudhop_command(
+        *["eval", "random", "--episodes", 3000, "--shard-size", shard_size, "--out", "out"],
+        "--time-limit=200",
+        cwd=tmp_path,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000)),
+    )
+    assert done.stdout == f"{cloudhop.compare(['random'], 3000, time_limit=200)}\n"
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert "could not all be saved" in done.stderr
+    assert "episodes.csv" in done.stderr
+    assert not [*tmp_path.rglob(".*")]
 
 
 @pytest.mark.parametrize("file_format", ["csv", "parquet"])
@@ -157,11 +222,16 @@ def test_names_stay_text(tmp_path):
     "words",
     [
         "'my net;.safetensors' --sample --seed 4 --repeat-action-probability 0.2 --time-limit 3",
-        "greedy --env CloudHopHard-v0 --levels train --time-limit 3",
+        "greedy --env CloudHopNight-v0 --flash-ticks 8 --levels train --time-limit 3",
+        """random --rule-sets '[{"gravity": 1300}, {"gravity": 1600, "cloud_width": 40}]'""",
+        "drawn:act --env CloudHopThemes-v0 --image-size 8,8 --channels-first --time-limit 3",
+        "net.bin --load drawn:load --levels 3-22,30-49 --time-limit 3",
     ],
 )
 def test_the_reports_command_records_the_worst_episode(tmp_path, words):
     random_mlp(0).save(tmp_path / "my net;.safetensors")
+    (tmp_path / "net.bin").touch()
+    (tmp_path / "drawn.py").write_text(DRAWS_BY_ITSELF)
     cloudhop_command("eval", *shlex.split(words), "--episodes", 40, "--out", "out", cwd=tmp_path)
     command = html.unescape(
         re.findall(r">cloudhop (record [^<]*)", (tmp_path / "out" / "report.html").read_text())[2]

@@ -69,6 +69,8 @@ def env_keywords(typed: dict[str, str], maps: list[str] | None) -> dict[str, Any
 def keyword_value(text: str) -> Any:
     """JSON, or a word, a number or a list of numbers as people type them."""
     word = text.strip()
+    if re.fullmatch(r"\d+[eE]\d{1,2}", word):
+        return int(Decimal(word))
     for read in (json.loads, int, float):
         try:
             return read(word)

@@ -28,7 +28,8 @@ def expand(words: list[str], load: str | None = None) -> dict[str, Any]:
     policies = joined(
         {word: files[word]} if word in files else _policies(word, load) for word in words
     )
-    if load and not any(isinstance(run, Loadable) for runs in policies.values() for run in runs):
+    sets = (policy if isinstance(policy, list) else [policy] for policy in policies.values())
+    if load and not any(isinstance(run, Loadable) for runs in sets for run in runs):
         raise ValueError(f"--load {load} has nothing to load: no policy is a file that exists")
     return policies
 
@@ -46,7 +47,7 @@ def _policies(word: str, load: str | None) -> dict[str, Any]:
             return renamed(checkpoints(listed, load), name)
         parts = [listed] if _path(listed).exists() else listed.split(",")
         runs = [run for part in parts for run in _runs(part, load)]
-        return {name: runs if len(runs) > 1 or load else runs[0]}
+        return {name: runs if len(runs) > 1 else runs[0]}
     return checkpoints(word, load) if _is_many(word) else {word: word}
 
 

@@ -100,7 +100,7 @@ def _loadable(text: str, matches: list[str], load: Loader) -> list[str]:
         raise FileNotFoundError(f"{text} has no checkpoints to load: no file matches it")
     if not files:
         other = (
-            f"for a file such as {min(matches)}, give load= or --load module:name, a function from "
+            f"for one such as {min(matches)}, give load= or --load module:name, a function from "
             "a path to a policy; for folders of runs, a pattern such as "
             "runs/{name}/seed{run}/step{step}.safetensors"
         )
@@ -184,6 +184,8 @@ def joined(groups: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
 
 
 def _checked(points: Any) -> dict[str, tuple[str, float]]:
+    if not isinstance(points, Mapping | None):
+        raise TypeError(f"checkpoints= must be a dict of curves and steps by name, not {points!r}")
     checked = {}
     for name, point in (points or {}).items():
         match point:
