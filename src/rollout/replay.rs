@@ -8,13 +8,12 @@ use ndarray::{Array1, ArrayD};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{Episode, Rollout, check};
-use crate::env::{Config, Observations, Workers, World, prefer_huge_pages, prefetch};
+use crate::env::{Config, Observations, Workers, World, prefer_huge_pages};
 use crate::error::{Error, Result, ensure, try_zeros};
 
 const WHAT: &str = "the trajectories";
 /// The observations of one step stay in the first-level cache, on their way to their episodes.
 const BYTES_AT_ONCE: usize = 16 << 10;
-const PREFETCHED_BYTES: usize = 256;
 const ENDS_ELSEWHERE: &str = "an episode does not end with its last action";
 const MOST_EPISODES_PER_TASK: usize = 1024;
 
@@ -111,8 +110,6 @@ impl Part<'_> {
         let mut keep = |seen: &[u8], cursor: &Cursor| {
             let place = (cursor.step + cursor.episode) * row_bytes;
             let place = &mut self.observations[place..][..row_bytes];
-            // The processor does not foresee so many interleaved streams of writes.
-            prefetch(place.as_ptr_range().end, row_bytes.min(PREFETCHED_BYTES));
             place.copy_from_slice(&seen[cursor.row * row_bytes..][..row_bytes]);
         };
         rollout.batch.observe(Observations::from_bytes(seen, is_pixels))?;
