@@ -110,6 +110,16 @@ def test_curricula_and_the_teacher_agree_with_single_environments():
     assert set(levels[-1]) <= {4, 5, 6}
 
 
+def test_maps_change_through_env_method_and_not_by_assignment():
+    env = make_vec_env("CloudHopTiles-v1", 2, map="gap")
+    with pytest.raises(AttributeError, match="set_maps"):
+        env.set_attr("map", "wrap")
+    with pytest.raises(ValueError, match="all games"):
+        env.env_method("set_maps", "wrap", indices=0)
+    assert env.env_method("set_maps", ["wrap"]) == [None, None]
+    assert_same(env.reset(), make_vec_env("CloudHopTiles-v1", 2, map="wrap").reset())
+
+
 def test_seeds_are_hashed_as_the_vector_env_does():
     env = make_vec_env("CloudHop-v0", 50)
     PPO("MlpPolicy", env, seed=1, device="cpu")

@@ -179,6 +179,7 @@ def test_names_and_values_stay_text(tmp_path):
         ({"out": ["a"]}, {}, ValueError, "cannot be an axis"),
         ({"gravity": range(10**12)}, {}, ValueError, "10,000"),
         ({"gravity": range(1200, 1500), "cloud_width": range(99)}, {}, ValueError, "of cells"),
+        ({"time_limit": [3, None]}, {}, ValueError, "needs max_episode_steps"),
         ({"gravity": [1200]}, {"seed": -1}, ValueError, "seed"),
     ],
 )

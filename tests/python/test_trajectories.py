@@ -1,5 +1,6 @@
 """`trajectories`, against plain loops over the single environment."""
 
+import dataclasses
 import pickle
 import sys
 
@@ -70,6 +71,13 @@ def test_the_solvers_actions_do_not_stick_in_a_set_with_others():
 def test_observations_are_those_of_the_same_keywords(game):
     data = cloudhop.trajectories("expert", 5, time_limit=2, **game)
     assert_replays(data, gym.make("CloudHop-v0", time_limit=2, **game))
+
+
+def test_a_registered_stack_is_kept(monkeypatch):
+    spec = dataclasses.replace(gym.spec("CloudHop-v0"), id="Stack-v0", kwargs={"frame_stack": 2})
+    monkeypatch.setitem(gym.registry, spec.id, spec)
+    data = cloudhop.trajectories(random_mlp(0, (96, 3)), 3, env_id=spec.id)
+    assert_replays(data, gym.make(spec.id))
 
 
 def test_the_flat_arrays_pair_each_action_with_what_it_was_taken_on():

@@ -53,11 +53,17 @@ def sweep(
     """Evaluate policies in every combination of some rules or ids. A repeated flag is an axis.
 
     Args:
-        policies: As for cloudhop eval, which also describes the flags that have no text here.
+        policies: As for cloudhop eval.
         env: A game's id. Repeat it for an axis.
         maps: A built-in map, a file, a folder or a glob. Repeat it for an axis.
+        regret: Add the shortfall from the highest possible climb.
         json: Print JSON in place of the table.
         out: A folder for each cell's results and a report. The same command resumes there.
+        file_format: Of each cell's episodes in that folder.
+        ray: The address of a Ray cluster to play on.
+        num_envs: Rows in each batch that a Python policy is given.
+        num_threads: The default is the usable cores.
+        shard_size: Levels in one unit of work.
     """
     given: dict[str, list[Any]] = {"env_id": env or [], "map": maps or []}
     for name, texts in keywords.items():

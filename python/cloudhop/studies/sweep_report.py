@@ -72,9 +72,10 @@ class _Drawing:
             lines = [_line(policy, values, span) for policy, span in spans.items()]
             return charts.lines(lines, name, figure.title)
         # One scale for all maps, so that they can be compared.
-        highest = max(np.nanmax(span[1]) for span in spans.values()) or 1
+        estimates = [span[1] for span in spans.values()]
+        scale = float(np.nanmin(estimates)), float(np.nanmax(estimates))
         squares = {
-            policy: [self._square(figure, number, span, highest) for number in range(span.shape[1])]
+            policy: [self._square(figure, number, span, scale) for number in range(span.shape[1])]
             for policy, span in spans.items()
         }
         if not other_axes:
@@ -91,7 +92,7 @@ class _Drawing:
         return spans
 
     def _square(
-        self, figure: _Figure, number: int, spans: NDArray[np.float64], highest: float
+        self, figure: _Figure, number: int, spans: NDArray[np.float64], scale: tuple[float, float]
     ) -> Square:
         (low, value, high), outcome = spans[:, number], self._outcomes[number]
         where = describe_cell(self._cells[number])
@@ -100,7 +101,8 @@ class _Drawing:
         if math.isnan(value):
             return Square(None, "-", where)
         interval = "" if math.isnan(low) else f": from {low:{figure.form}} to {high:{figure.form}}"
-        return Square(value / highest, format(value, figure.form), where + interval)
+        share = (value - scale[0]) / (scale[1] - scale[0] or 1)
+        return Square(share, format(value, figure.form), where + interval)
 
     def _heat_maps(self, policy: str, squares: list[Square]) -> str:
         """The first axis runs down and the second across. The others give a map each."""

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import ExitStack, nullcontext
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -25,6 +25,8 @@ from cloudhop.studies import sweep_folder
 from cloudhop.studies.grid import Cell, cells_of, checked_axes, describe_cell
 from cloudhop.studies.options import game_of, with_maps_read
 from cloudhop.studies.sweep_result import Sweep
+
+_Preparer = Callable[..., AbstractContextManager[Evaluation]]
 
 # Enough to keep a cluster busy, and few enough for the open files that a process may have.
 _CELLS_AT_ONCE = 128
@@ -55,37 +57,17 @@ def sweep(
     axes, options = checked_axes(grid, options), with_maps_read(options)
     cells = cells_of(axes)
     reasons = _reasons(cells, options)
-    valid = [number for number, reason in enumerate(reasons) if reason is None]
     folder = None if out is None else Path(out).expanduser()
-    tally = _Tally(len(valid), progress)
-
     # A built-in that cannot play one cell, as the expert a map, may still play the others.
     options = dict(**options, keep_actions=False, refuse_built_ins=not options.get("keep_going"))
-
-    def prepared(number: int, **extra: Any) -> Any:
-        return prepare(policies, episodes, **options, **cells[number], **extra)
-
-    # A mistake in the options must not leave a folder claimed.
-    with prepared(valid[0]) as first:
-        total = len(valid) * len(first.runs) * len(first.protocol.levels)
-        _checks.integer("cells × policies × episodes", total, 1, MOST_EPISODES_IN_ALL)
-    played: dict[int, Comparison] = {}
-    unsaved: OSError | None = None
+    preparers = {
+        number: partial(prepare, policies, episodes, **options, **cells[number])
+        for number, reason in enumerate(reasons)
+        if reason is None
+    }
+    tally = _Tally(_checked_total(preparers.values()), progress)
     with sweep_folder.claimed(folder, axes, reasons) if folder else nullcontext():
-        for start in range(0, len(valid), _CELLS_AT_ONCE):
-            with ExitStack() as stack:
-                evaluations: dict[int, Evaluation] = {}
-                for number in valid[start : start + _CELLS_AT_ONCE]:
-                    place = folder and sweep_folder.cell_folder(folder, number)
-                    evaluations[number] = stack.enter_context(
-                        prepared(number, out=place, progress=partial(tally.update, number))
-                    )
-                play_all([*evaluations.values()], ray)
-                for number, evaluation in evaluations.items():
-                    try:
-                        played[number] = evaluation.finish()
-                    except UnsavedResults as error:
-                        played[number], unsaved = error.comparison, error
+        played, unsaved = _play(preparers, folder, ray, tally)
         found = Sweep(axes, [reason or played[number] for number, reason in enumerate(reasons)])
         try:
             if folder:
@@ -115,19 +97,49 @@ def _reasons(cells: list[Cell], options: dict[str, Any]) -> list[str | None]:
     return [None if error is None else str(error) for error in errors]
 
 
+def _checked_total(preparers: Collection[_Preparer]) -> int:
+    """Counts the episodes. A mistake in any cell shows here, before any play or any folder."""
+    sizes = []
+    for preparer in preparers:
+        with preparer() as evaluation:
+            sizes.append(len(evaluation.runs) * len(evaluation.protocol.levels))
+        most = len(preparers) * sizes[-1]
+        _checks.integer("cells × policies × episodes", most, 1, MOST_EPISODES_IN_ALL)
+    return sum(sizes)
+
+
+def _play(
+    preparers: Mapping[int, _Preparer], folder: Path | None, ray: str | None, tally: _Tally
+) -> tuple[dict[int, Comparison], OSError | None]:
+    """Each cell's comparison by its number, and why some could not be saved, if so."""
+    numbers, played, unsaved = [*preparers], {}, None
+    for start in range(0, len(numbers), _CELLS_AT_ONCE):
+        with ExitStack() as stack:
+            evaluations = {}
+            for number in numbers[start : start + _CELLS_AT_ONCE]:
+                out = folder and sweep_folder.cell_folder(folder, number)
+                prepared = preparers[number](out=out, progress=partial(tally.update, number))
+                evaluations[number] = stack.enter_context(prepared)
+            play_all([*evaluations.values()], ray)
+            for number, evaluation in evaluations.items():
+                try:
+                    played[number] = evaluation.finish()
+                except UnsavedResults as error:
+                    played[number], unsaved = error.comparison, error
+    return played, unsaved
+
+
 @dataclass
 class _Tally:
-    """Adds up the progress of all cells. One that has not begun is taken to be of average size."""
+    """Adds up the progress of all cells."""
 
-    cells: int
+    total: int
     progress: Progress | None
     done: int = 0
-    total: int = 0
-    reported: dict[int, int] = field(default_factory=dict)
+    done_by_cell: dict[int, int] = field(default_factory=dict)
 
-    def update(self, cell: int, done: int, total: int) -> None:
-        self.total += total * (cell not in self.reported)
-        self.done += done - self.reported.get(cell, 0)
-        self.reported[cell] = done
+    def update(self, cell: int, done: int, _total: int) -> None:
+        self.done += done - self.done_by_cell.get(cell, 0)
+        self.done_by_cell[cell] = done
         if self.progress:
-            self.progress(self.done, self.total * self.cells // len(self.reported))
+            self.progress(self.done, self.total)
