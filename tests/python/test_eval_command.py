@@ -366,3 +366,24 @@ def test_progress_counts_up_to_the_total():
     )
     assert calls == sorted(calls)
     assert (calls[0], calls[-1]) == ((0, 600), (600, 600))
+
+
+@pytest.mark.parametrize(
+    "game",
+    [
+        {"env_id": "CloudHopNight-v0"},
+        {"env_id": "CloudHopNight-v0", "flash_ticks": None},
+        {"env_id": "CloudHopVaried-v0"},
+        {"env_id": "CloudHopThemes-v0", "channels_first": True},
+        {"rule_sets": [{"gravity": 1300}, {"cloud_width": 40}]},
+        {"env_id": "CloudHopTiles-v0", "map": "gap"},
+        {"map": "gap", "auto_jump": False},
+    ],
+    ids=str,
+)
+def test_every_game_comes_back_from_its_folder(tmp_path, game):
+    table = cloudhop.compare(["random"], 4, time_limit=3, out=tmp_path, **game)
+    loaded = cloudhop.load_results(tmp_path)
+    assert loaded.protocol.to_json() == table.protocol.to_json()
+    # The yardsticks play anew, so their figures show that the game is the same.
+    assert json_text(loaded.summary()) == json_text(table.summary())
