@@ -17,7 +17,7 @@ from cloudhop.evaluation import margins
 from cloudhop.evaluation.margins import Floats, Margins
 from cloudhop.evaluation.units import Units
 
-# With fewer values than this, their ranks say too little, and the mean's margins are used too.
+# With fewer values than this, their ranks say too little, and they get the mean's margins.
 _ENOUGH_TO_RANK = 12
 
 
@@ -233,9 +233,9 @@ class Estimator:
     def _over_runs(self, scores: Floats) -> Margins:
         if len(scores) == 1:
             return Margins()
-        # Scores of runs are often skewed, which a few of them cannot show. So three runs get about
+        # Scores of runs are often skewed, which a few of them cannot show. So three runs get under
         # half of the misses that the confidence allows, and many runs all of them.
-        confidence = 1 - (1 - self.confidence) * (len(scores) + 6) / (len(scores) + 14)
+        confidence = 1 - (1 - self.confidence) * (len(scores) + 3) / (len(scores) + 13)
         return margins.of_mean(scores, None, (scores.min(), scores.max()), confidence)
 
     def _by_rank(self, values: Floats, count: float) -> Margins:
@@ -269,8 +269,7 @@ class Estimator:
         scores = heights.mean(axis=1)
         middle = self.mean(heights[np.argsort(scores, kind="stable")[cut : len(scores) - cut]])
         if len(scores) < _ENOUGH_TO_RANK:
-            as_the_mean = _reaching(value, float(scores.mean()), self._over_runs(scores))
-            over_runs = over_runs.at_least(as_the_mean)
+            over_runs = _reaching(value, float(scores.mean()), self._over_runs(scores))
         return middle._replace(value=value, over_runs=over_runs)
 
 
