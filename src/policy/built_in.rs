@@ -46,6 +46,12 @@ impl BuiltIn {
             self != Self::Expert || config.world.flash_ticks().is_none(),
             "under flash_ticks, most observations show the expert no cloud: {INSTEAD}"
         );
+        if self == Self::Expert {
+            for set in config.rule_sets().iter().chain([&rules]) {
+                Expert::check_observation(set, frame_skip)
+                    .map_err(|reason| Error::Invalid(format!("{reason}: {INSTEAD}")))?;
+            }
+        }
         let choose =
             if self == Self::Expert { Expert::from_observation } else { Greedy::from_observation };
         Ok(move |observation: &[f32; LEN]| choose(&rules, frame_skip, observation))

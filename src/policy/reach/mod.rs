@@ -27,7 +27,7 @@ pub type ByAction<const WORDS: usize> = [Spots<WORDS>; 3];
 /// What lies across a flight's way, and how its chick steers.
 pub struct Airspace {
     physics: Physics,
-    frame_skip: i32,
+    pub frame_skip: i32,
     pub ring: &'static Ring,
     /// Where spot 0 is.
     origin_x: i32,
@@ -40,7 +40,8 @@ pub struct Airspace {
 impl Airspace {
     /// With no storm in it.
     #[inline(always)]
-    pub fn new(physics: Physics, frame_skip: i32, origin_x: i32) -> Self {
+    pub fn new(parabola: &Parabola, frame_skip: i32) -> Self {
+        let (physics, origin_x) = (parabola.physics, parabola.chick.x);
         Self {
             physics,
             frame_skip,

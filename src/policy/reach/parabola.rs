@@ -7,8 +7,8 @@ use crate::game::{Chick, Cloud, Kind, Physics};
 /// A chick's free flight. Tick 0 is now, and tick 1 is the first that it flies.
 #[derive(Clone, Copy)]
 pub struct Parabola {
-    physics: Physics,
-    chick: Chick,
+    pub physics: Physics,
+    pub chick: Chick,
     /// The last tick on which it does not fall.
     pub peak_tick: i32,
     /// Its height then.

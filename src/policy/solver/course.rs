@@ -110,7 +110,7 @@ impl Course {
             launch,
             floor: floor_px * i64::from(PX),
             parabola,
-            airspace: Airspace::new(self.physics, self.frame_skip, chick.x),
+            airspace: Airspace::new(&parabola, self.frame_skip),
             clouds: [Cloud::FAR_ABOVE; MOST_CLOUDS_IN_A_FLIGHT],
             count: 0,
             first,
