@@ -33,7 +33,7 @@ fn plain(layers: &[Layer], activation: Activation, input: &[f32]) -> Vec<f64> {
 
 fn scores(network: &Mlp, inputs: &[f32], rows: &[usize]) -> Vec<Vec<f32>> {
     let mut all = Vec::new();
-    network.score(inputs, rows, &mut Vec::new(), |_, scores| all.push(scores.to_vec()));
+    network.score(inputs, rows, &mut Vec::new(), |_, scores| all.push(scores.to_vec())).unwrap();
     all
 }
 
@@ -96,4 +96,41 @@ fn sampling_follows_the_softmax() {
         );
     }
     assert_eq!(choose(&[1.0, 2.0, 2.0], None), 1);
+}
+
+#[test]
+fn skipping_zeros_changes_no_bit() {
+    let bits = |scores: &[f32]| scores.iter().map(|score| score.to_bits()).collect::<Vec<_>>();
+    // One layer is a chain of fused multiply-adds in the order of its inputs.
+    for bias in [0.25, 0.0, -0.0] {
+        let layer = Layer { weights: values(1, 150 * 20, 1.0), biases: vec![bias; 20] };
+        let mut network = Mlp::new(std::slice::from_ref(&layer), Activation::Relu).unwrap();
+        let mut inputs = values(2, 31 * 150, 1.0);
+        for (index, input) in inputs.iter_mut().enumerate() {
+            if index < 6 * 150 || hash(3, index as u64) % 8 > 0 {
+                *input = 0.0;
+            }
+        }
+        for simd in instruction_sets() {
+            network.simd = simd;
+            let all = scores(&network, &inputs, &(0..31).collect::<Vec<_>>());
+            for (scores, input) in all.iter().zip(inputs.chunks(150)) {
+                let chain = |weights: &[f32]| {
+                    weights.iter().zip(input).fold(bias, |sum, (w, &x)| w.mul_add(x, sum))
+                };
+                let expected: Vec<_> = layer.weights.chunks(150).map(chain).collect();
+                assert_eq!(bits(scores), bits(&expected));
+            }
+        }
+    }
+}
+
+#[test]
+fn inputs_of_the_wrong_width_are_an_error() {
+    let layer = Layer { weights: vec![1.0; 15], biases: vec![0.0; 3] };
+    let network = Mlp::new(&[layer], Activation::Relu).unwrap();
+    let score = |floats, row| network.score(&vec![0.0; floats], &[row], &mut Vec::new(), |_, _| {});
+    assert_eq!(score(10, 1), Ok(()));
+    assert!(score(48, 0).unwrap_err().to_string().contains("rows of 5 inputs"));
+    assert!(score(10, 2).unwrap_err().to_string().contains("beyond the 2"));
 }

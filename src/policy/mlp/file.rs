@@ -5,7 +5,7 @@ use safetensors::{Dtype, SafeTensors};
 use std::collections::HashMap;
 
 use super::{Layer, Mlp};
-use crate::error::{Error, Result, ensure};
+use crate::error::{Error, Result, ensure, try_collect};
 
 /// The one metadata entry, "version activation". With two, their order and the file's hash would vary.
 const KEY: &str = "cloudhop.Mlp";
@@ -53,7 +53,7 @@ impl Mlp {
                 tensors.tensor(&name).map_err(|_| Error::Invalid(format!("{name} is missing")))?;
             ensure!(tensor.dtype() == Dtype::F32, "{name} is {}, not F32", tensor.dtype());
             let values = tensor.data().as_chunks().0.iter().copied().map(f32::from_le_bytes);
-            Ok((tensor.shape().to_vec(), values.collect()))
+            Ok((tensor.shape().to_vec(), try_collect(values, "the network")?))
         };
         let mut layers = Vec::new();
         for number in 0..tensors.len().div_ceil(2) {

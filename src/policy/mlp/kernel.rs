@@ -1,119 +1,124 @@
 //! The forward pass: tiles of rows by outputs whose sums stay in registers.
+//!
+//! The loops count with indices, because an iterator adaptor that the compiler does not inline
+//! would be compiled without the instruction set that was dispatched to.
 
-use fearless_simd::{f32x16, prelude::*};
+use fearless_simd::{f32x16, prelude::*, u32x16};
 
-use super::{Activation, Layer};
+use super::Activation;
+use super::dense::{Dense, FEW_OUTPUTS, PANEL, WIDTH};
 
-/// Floats in a vector. Rows of activations are padded to whole vectors, with zeros.
-const WIDTH: usize = 16;
-/// Vectors of outputs that one tile covers, where there are registers for it.
-const PANEL: usize = 4;
+/// Rows that one tile covers.
+const TILE_ROWS: usize = 6;
+/// Rows whose dot products are summed together.
+const DOT_ROWS: usize = 8;
 /// Rows that go through all layers together, while they are in the first-level cache.
 const ROWS_AT_ONCE: usize = 24;
+/// Bits in a word of a tile's mask, which has a bit for each input that the tile must add.
+const MASK_BITS: usize = 64;
 /// Beyond this, tanh is ±1 in 32 bits.
 const TANH_RANGE: f32 = 8.4;
-/// A last layer with this few outputs takes dot products, rather than fill a vector with padding.
-const FEW_OUTPUTS: usize = 8;
 
+/// The rows that a layer reads.
 #[derive(Clone, Copy)]
-#[repr(C, align(64))]
-struct Line([f32; WIDTH]);
+struct Source<'a> {
+    floats: &'a [f32],
+    /// Where each row begins. Past the first `count`, they repeat a row or hold an unused one.
+    starts: &'a [usize; ROWS_AT_ONCE],
+    count: usize,
+    /// Whether it is worth looking for zeros: an observation and ReLU give many, and tanh none.
+    is_sparse: bool,
+}
 
-/// A layer, laid out for its kernel.
-#[derive(Clone)]
-pub struct Dense {
-    inputs: usize,
-    outputs: usize,
-    by_dot_products: bool,
-    weights: Vec<Line>,
-    biases: Vec<Line>,
+impl<'a> Source<'a> {
+    #[inline(always)]
+    fn rows<const ROWS: usize>(self, first: usize, width: usize) -> [&'a [f32]; ROWS] {
+        let mut rows = [self.floats; ROWS];
+        for row in 0..ROWS {
+            rows[row] = &self.floats[self.starts[first + row]..][..width];
+        }
+        rows
+    }
+}
+
+/// How a layer writes its rows.
+#[derive(Clone, Copy)]
+struct Output {
+    /// Floats from one row to the next.
+    stride: usize,
+    /// No sum is stored below this: ReLU, or the first half of tanh's clamp.
+    floor: f32,
 }
 
 impl Dense {
-    pub fn new(Layer { weights, biases }: &Layer, is_last: bool) -> Self {
-        let (inputs, outputs) = (weights.len() / biases.len(), biases.len());
-        let by_dot_products = is_last && outputs <= FEW_OUTPUTS;
-        let lines = if by_dot_products {
-            outputs * inputs.div_ceil(WIDTH)
-        } else {
-            inputs * outputs.div_ceil(WIDTH)
-        };
-        let zeros = |count| vec![Line([0.0; WIDTH]); count];
-        let mut dense = Self {
-            inputs,
-            outputs,
-            by_dot_products,
-            weights: zeros(lines),
-            biases: zeros(outputs.div_ceil(WIDTH)),
-        };
-        for (output, row) in weights.chunks(inputs).enumerate() {
-            dense.biases[output / WIDTH].0[output % WIDTH] = biases[output];
-            for (input, &weight) in row.iter().enumerate() {
-                let (vector, lane) = dense.place(output, input);
-                dense.weights[vector].0[lane] = weight;
-            }
-        }
-        dense
-    }
-
-    /// Where a weight is: in rows for dot products, and else in panels, input by input.
+    /// Computes one row of `to` for each of `from`. `masks` is room to work in.
     #[inline(always)]
-    fn place(&self, output: usize, input: usize) -> (usize, usize) {
-        if self.by_dot_products {
-            return (output * self.inputs.div_ceil(WIDTH) + input / WIDTH, input % WIDTH);
-        }
-        let (vector, vectors) = (output / WIDTH, self.biases.len());
-        let first = vector / PANEL * PANEL;
-        (first * self.inputs + input * PANEL.min(vectors - first) + vector - first, output % WIDTH)
-    }
-
-    pub fn layer(&self) -> Layer {
-        let places = (0..self.outputs)
-            .flat_map(|output| (0..self.inputs).map(move |input| self.place(output, input)));
-        Layer {
-            weights: places.map(|(line, lane)| self.weights[line].0[lane]).collect(),
-            biases: self.biases.iter().flat_map(|line| line.0).take(self.outputs).collect(),
-        }
-    }
-
-    pub fn inputs(&self) -> usize {
-        self.inputs
-    }
-
-    pub fn outputs(&self) -> usize {
-        self.outputs
-    }
-
-    /// Computes one row of `to` for each of `from`.
-    #[inline(always)]
-    fn apply<S: Simd>(&self, simd: S, pass: Pass, mut from: &[&[f32]], mut to: &mut [f32]) {
-        while !from.is_empty() {
-            let done = match from.len() {
-                _ if self.by_dot_products => self.dot_products(simd, pass, from, to),
-                6.. => self.rows::<S, 6>(simd, pass, from, to),
-                4.. => self.rows::<S, 4>(simd, pass, from, to),
-                2.. => self.rows::<S, 2>(simd, pass, from, to),
-                _ => self.rows::<S, 1>(simd, pass, from, to),
-            };
-            (from, to) = (&from[done..], &mut to[done * pass.stride..]);
-        }
-    }
-
-    #[inline(always)]
-    fn rows<S: Simd, const ROWS: usize>(
+    fn apply_in_tiles<S: Simd>(
         &self,
         simd: S,
-        pass: Pass,
-        from: &[&[f32]],
+        from: Source,
+        output: Output,
+        to: &mut [f32],
+        masks: &mut [u64],
+    ) {
+        // All masks are made first, so that the tiles' loops know their lengths early.
+        let words = self.inputs.div_ceil(MASK_BITS);
+        for tile in 0..from.count.div_ceil(TILE_ROWS) {
+            self.find_inputs(simd, from, tile * TILE_ROWS, &mut masks[tile * words..][..words]);
+        }
+        let mut first = 0;
+        while first < from.count {
+            let mask = &masks[first / TILE_ROWS * words..][..words];
+            let to = &mut to[first * output.stride..];
+            first += match from.count - first {
+                TILE_ROWS.. => self.tiles::<S, TILE_ROWS>(simd, from, first, mask, output, to),
+                4.. => self.tiles::<S, 4>(simd, from, first, mask, output, to),
+                2.. => self.tiles::<S, 2>(simd, from, first, mask, output, to),
+                _ => self.tiles::<S, 1>(simd, from, first, mask, output, to),
+            };
+        }
+    }
+
+    /// Sets a bit of `mask` for each input, but for those that are zero in all rows of a tile.
+    #[inline(always)]
+    fn find_inputs<S: Simd>(&self, simd: S, from: Source, first: usize, mask: &mut [u64]) {
+        for word in 0..mask.len() {
+            mask[word] = u64::MAX >> (MASK_BITS * (word + 1)).saturating_sub(self.inputs);
+        }
+        if !(self.may_skip_zeros & from.is_sparse) {
+            return;
+        }
+        let rows = from.rows::<TILE_ROWS>(first, self.inputs);
+        for vector in 0..self.inputs / WIDTH {
+            let mut any = u32x16::splat(simd, 0);
+            for row in 0..TILE_ROWS {
+                let values = f32x16::load_array_ref(simd, &rows[row].as_chunks().0[vector]);
+                any |= values.bitcast::<u32x16<S>>();
+            }
+            let input = vector * WIDTH;
+            mask[input / MASK_BITS] &= !(any.simd_eq(0).to_bitmask() << (input % MASK_BITS));
+        }
+    }
+
+    /// Computes all outputs of `ROWS` rows, and returns that number.
+    #[inline(always)]
+    fn tiles<S: Simd, const ROWS: usize>(
+        &self,
+        simd: S,
+        from: Source,
+        first: usize,
+        mask: &[u64],
+        output: Output,
         to: &mut [f32],
     ) -> usize {
+        let rows = from.rows::<ROWS>(first, self.inputs);
         let mut vector = 0;
         while vector < self.biases.len() {
             if S::f32s::LEN == WIDTH && vector + PANEL <= self.biases.len() {
-                self.tile::<S, ROWS, PANEL>(simd, pass, vector, from, to);
+                self.tile::<S, ROWS, PANEL>(simd, &rows, mask, vector, output, to);
                 vector += PANEL;
             } else {
-                self.tile::<S, ROWS, 1>(simd, pass, vector, from, to);
+                self.tile::<S, ROWS, 1>(simd, &rows, mask, vector, output, to);
                 vector += 1;
             }
         }
@@ -124,30 +129,33 @@ impl Dense {
     fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(
         &self,
         simd: S,
-        Pass { stride, floor }: Pass,
+        rows: &[&[f32]; ROWS],
+        mask: &[u64],
         vector: usize,
-        from: &[&[f32]],
+        Output { stride, floor }: Output,
         to: &mut [f32],
     ) {
         let first = vector / PANEL * PANEL;
         let panel = if VECTORS == PANEL { PANEL } else { PANEL.min(self.biases.len() - first) };
-        let within = if VECTORS == PANEL { 0 } else { vector - first };
-        let weights =
-            self.weights[first * self.inputs..][..panel * self.inputs].chunks_exact(panel);
-        let mut rows = [from[0]; ROWS];
+        let weights = &self.weights[first * self.inputs + vector - first..];
         let mut sums = [[f32x16::splat(simd, 0.0); VECTORS]; ROWS];
         for row in 0..ROWS {
-            rows[row] = &from[row][..self.inputs];
             for column in 0..VECTORS {
                 sums[row][column] = f32x16::load_array_ref(simd, &self.biases[vector + column].0);
             }
         }
-        for (input, lines) in (0..self.inputs).zip(weights) {
-            for row in 0..ROWS {
-                let value = f32x16::splat(simd, rows[row][input]);
+        for word in 0..mask.len() {
+            let mut bits = mask[word];
+            while bits != 0 {
+                let input = MASK_BITS * word + bits.trailing_zeros() as usize;
+                bits &= bits - 1;
                 for column in 0..VECTORS {
-                    let weights = f32x16::load_array_ref(simd, &lines[within + column].0);
-                    sums[row][column] = weights.mul_add_precise(value, sums[row][column]);
+                    let line = &weights[input * panel..][..VECTORS][column];
+                    let weights = f32x16::load_array_ref(simd, &line.0);
+                    for row in 0..ROWS {
+                        let value = f32x16::splat(simd, rows[row][input]);
+                        sums[row][column] = weights.mul_add_precise(value, sums[row][column]);
+                    }
                 }
             }
         }
@@ -159,32 +167,31 @@ impl Dense {
         }
     }
 
-    /// Takes eight rows, repeating the last if there are fewer, and folds their sums together.
+    /// Computes one row of `to` for each of `from`, whose rows are padded to whole vectors.
     #[inline(always)]
-    fn dot_products<S: Simd>(&self, simd: S, pass: Pass, from: &[&[f32]], to: &mut [f32]) -> usize {
-        const ROWS: usize = 8;
-        let (vectors, count) = (self.inputs.div_ceil(WIDTH), from.len().min(ROWS));
-        let mut rows: [&[[f32; WIDTH]]; ROWS] = [&[]; ROWS];
-        for row in 0..ROWS {
-            rows[row] = &from[row.min(count - 1)].as_chunks().0[..vectors];
-        }
-        for (output, weights) in self.weights.chunks_exact(vectors).enumerate() {
-            let mut sums = [f32x16::splat(simd, 0.0); ROWS];
-            for vector in 0..vectors {
-                let weights = f32x16::load_array_ref(simd, &weights[vector].0);
-                for row in 0..ROWS {
-                    let values = f32x16::load_array_ref(simd, &rows[row][vector]);
-                    sums[row] = weights.mul_add_precise(values, sums[row]);
+    fn apply_by_dot_products<S: Simd>(&self, simd: S, from: Source, to: &mut [[f32; FEW_OUTPUTS]]) {
+        let vectors = self.inputs.div_ceil(WIDTH);
+        for group in 0..from.count.div_ceil(DOT_ROWS) {
+            let rows = from.rows::<DOT_ROWS>(group * DOT_ROWS, vectors * WIDTH);
+            let to = &mut to.as_chunks_mut::<DOT_ROWS>().0[group];
+            for output in 0..self.outputs.min(FEW_OUTPUTS) {
+                let weights = &self.weights[output * vectors..][..vectors];
+                let mut sums = [f32x16::splat(simd, 0.0); DOT_ROWS];
+                for vector in 0..vectors {
+                    let weights = f32x16::load_array_ref(simd, &weights[vector].0);
+                    for row in 0..DOT_ROWS {
+                        let values = f32x16::load_array_ref(simd, &rows[row].as_chunks().0[vector]);
+                        sums[row] = weights.mul_add_precise(values, sums[row]);
+                    }
+                }
+                let low = fold(fold(sums[0], sums[1]), fold(sums[2], sums[3]));
+                let both = fold(low, fold(fold(sums[4], sums[5]), fold(sums[6], sums[7])));
+                let scores = fold(both, both) + self.biases[0].0[output];
+                for row in 0..DOT_ROWS {
+                    to[row][output] = scores[row];
                 }
             }
-            let low = fold(fold(sums[0], sums[1]), fold(sums[2], sums[3]));
-            let both = fold(low, fold(fold(sums[4], sums[5]), fold(sums[6], sums[7])));
-            let scores = fold(both, both) + self.biases[0].0[output];
-            for row in 0..ROWS {
-                to[row * pass.stride + output] = scores[row];
-            }
         }
-        count
     }
 }
 
@@ -193,14 +200,6 @@ impl Dense {
 fn fold<S: Simd>(low: f32x16<S>, high: f32x16<S>) -> f32x16<S> {
     let (even, odd) = low.deinterleave(high);
     even + odd
-}
-
-#[derive(Clone, Copy)]
-struct Pass {
-    /// Floats from one row of the result to the next.
-    stride: usize,
-    /// No sum is stored below this: ReLU, or the first half of tanh's clamp.
-    floor: f32,
 }
 
 /// A minimax fit of `x · P(x²) / Q(x²)` for an `x` that is at least `-TANH_RANGE`.
@@ -218,6 +217,19 @@ fn tanh<S: Simd>(x: f32x16<S>) -> f32x16<S> {
     x * above / below
 }
 
+/// Floats from one row of activations to the next. It is an odd number of cache lines, so that
+/// rows do not crowd into the same sets.
+fn stride(layers: &[Dense]) -> usize {
+    let widest = layers.iter().map(|layer| layer.outputs).fold(layers[0].inputs, usize::max);
+    (widest.div_ceil(WIDTH) | 1) * WIDTH
+}
+
+/// The floats that [`forward`] works in: two sets of rows, one row for masks, and room to align.
+pub fn scratch_len(layers: &[Dense]) -> usize {
+    (2 * ROWS_AT_ONCE + 1) * stride(layers) + WIDTH
+}
+
+/// Calls `scored` with the position in `rows` and the scores of each of those rows of `inputs`.
 #[inline(always)]
 pub fn forward<S: Simd>(
     simd: S,
@@ -225,47 +237,63 @@ pub fn forward<S: Simd>(
     activation: Activation,
     inputs: &[f32],
     rows: &[usize],
-    scratch: &mut Vec<f32>,
+    scratch: &mut [f32],
     mut scored: impl FnMut(usize, &[f32]),
 ) {
-    let (width, last) = (layers[0].inputs, layers.len() - 1);
-    let widest = layers.iter().map(Dense::outputs).fold(width, usize::max);
-    // An odd number of cache lines, so that rows do not crowd into the same sets.
-    let stride = (widest.div_ceil(WIDTH) | 1) * WIDTH;
-    scratch.resize(2 * ROWS_AT_ONCE * stride + WIDTH, 0.0);
+    let (width, last, stride) = (layers[0].inputs, &layers[layers.len() - 1], stride(layers));
     let aligned = scratch.as_ptr().align_offset(64).min(WIDTH);
-    let (mut from, mut to) = scratch[aligned..].split_at_mut(ROWS_AT_ONCE * stride);
+    let (masks, buffers) = scratch[aligned..].split_at_mut(stride);
+    let masks = bytemuck::cast_slice_mut(masks);
+    let (mut from, mut to) = buffers.split_at_mut(ROWS_AT_ONCE * stride);
+    let in_buffer: [usize; ROWS_AT_ONCE] = std::array::from_fn(|row| row * stride);
+    let score_stride = if last.by_dot_products { FEW_OUTPUTS } else { stride };
     for (batch, rows) in rows.chunks(ROWS_AT_ONCE).enumerate() {
-        for (number, layer) in layers.iter().enumerate() {
-            let mut sources: [&[f32]; ROWS_AT_ONCE] = [&[]; ROWS_AT_ONCE];
-            for ((source, &row), buffer) in
-                sources.iter_mut().zip(rows).zip(from.chunks_exact_mut(stride))
-            {
-                let input = &inputs[row * width..][..width];
-                if number == 0 && layer.by_dot_products {
-                    buffer.fill(0.0);
-                    buffer[..width].copy_from_slice(input);
-                }
-                *source = if number == 0 && !layer.by_dot_products { input } else { buffer };
+        let count = rows.len();
+        let mut in_inputs = [rows[0] * width; ROWS_AT_ONCE];
+        for position in 0..count {
+            in_inputs[position] = rows[position] * width;
+        }
+        // Dot products read whole vectors, which a row of the inputs may not fill.
+        let is_copied = layers[0].by_dot_products && width % WIDTH != 0;
+        if is_copied {
+            for position in 0..count {
+                let (row, padding) = from[position * stride..][..stride].split_at_mut(width);
+                row.copy_from_slice(&inputs[in_inputs[position]..][..width]);
+                padding.fill(0.0);
             }
-            let activation = (number < last).then_some(activation);
-            let floor = match activation {
-                Some(Activation::Tanh) => -TANH_RANGE,
-                Some(Activation::Relu) => 0.0,
-                None => f32::NEG_INFINITY,
+        }
+        for number in 0..layers.len() {
+            let (layer, is_hidden) = (&layers[number], number + 1 < layers.len());
+            let source = if number == 0 && !is_copied {
+                Source { floats: inputs, starts: &in_inputs, count, is_sparse: true }
+            } else {
+                let is_sparse = activation == Activation::Relu;
+                Source { floats: from, starts: &in_buffer, count, is_sparse }
             };
-            layer.apply(simd, Pass { stride, floor }, &sources[..rows.len()], to);
-            if activation == Some(Activation::Tanh) {
-                for row in to.chunks_exact_mut(stride).take(rows.len()) {
-                    for sums in &mut row.as_chunks_mut().0[..layer.biases.len()] {
+            if layer.by_dot_products {
+                layer.apply_by_dot_products(simd, source, to.as_chunks_mut().0);
+            } else {
+                let floor = match activation {
+                    _ if !is_hidden => f32::NEG_INFINITY,
+                    Activation::Tanh => -TANH_RANGE,
+                    Activation::Relu => 0.0,
+                };
+                layer.apply_in_tiles(simd, source, Output { stride, floor }, to, masks);
+            }
+            if is_hidden && activation == Activation::Tanh {
+                for row in 0..count {
+                    for sums in &mut to[row * stride..].as_chunks_mut().0[..layer.biases.len()] {
                         tanh(f32x16::load_array_ref(simd, sums)).store_array(sums);
                     }
                 }
             }
             std::mem::swap(&mut from, &mut to);
         }
-        for (position, scores) in from.chunks_exact(stride).take(rows.len()).enumerate() {
-            scored(batch * ROWS_AT_ONCE + position, &scores[..layers[last].outputs]);
+        for position in 0..count {
+            scored(
+                batch * ROWS_AT_ONCE + position,
+                &from[position * score_stride..][..last.outputs],
+            );
         }
     }
 }

@@ -1,5 +1,6 @@
 //! A multilayer perceptron that runs inside the rollout loop.
 
+mod dense;
 mod file;
 mod kernel;
 
@@ -8,9 +9,9 @@ use std::str::FromStr;
 
 use super::{Policy, Turn};
 use crate::env::{Config, World};
-use crate::error::{Error, Result, ensure};
+use crate::error::{Error, Result, ensure, try_zeros};
 use crate::game::random::Draws;
-use kernel::Dense;
+use dense::Dense;
 
 const MOST_LAYERS: usize = 64;
 /// No sum may be able to exceed this on inputs in [-1, 1], so that none overflows.
@@ -81,7 +82,7 @@ impl Mlp {
                 biases.len()
             );
             let inputs = weights.len() / biases.len();
-            if let Some(given) = dense.last().map(Dense::outputs) {
+            if let Some(given) = dense.last().map(|layer| layer.outputs) {
                 ensure!(
                     inputs == given,
                     "layer {number} takes {inputs} inputs, but is given {given}"
@@ -101,7 +102,7 @@ impl Mlp {
             if activation == Activation::Tanh {
                 bound = 1.0;
             }
-            dense.push(Dense::new(layer, number + 1 == count));
+            dense.push(Dense::new(layer, number + 1 == count)?);
         }
         Ok(Self { layers: dense, activation, simd: SimdLevel::new() })
     }
@@ -118,20 +119,22 @@ impl Mlp {
 
     /// The width of the input and of each layer.
     pub fn sizes(&self) -> impl Iterator<Item = usize> {
-        std::iter::once(self.inputs()).chain(self.layers.iter().map(Dense::outputs))
+        std::iter::once(self.inputs()).chain(self.layers.iter().map(|layer| layer.outputs))
     }
 
     /// Floats in an input row.
     pub fn inputs(&self) -> usize {
-        self.layers[0].inputs()
+        self.layers[0].inputs
     }
 
     /// Scores in an output row.
     pub fn outputs(&self) -> usize {
-        self.layers[self.layers.len() - 1].outputs()
+        self.layers[self.layers.len() - 1].outputs
     }
 
     /// Calls `scored` with the position in `rows` and the scores of each of those rows of `inputs`.
+    ///
+    /// It refuses inputs that are not whole rows of the network's width, or that lack one of `rows`.
     #[inline]
     pub fn score(
         &self,
@@ -139,10 +142,22 @@ impl Mlp {
         rows: &[usize],
         scratch: &mut Vec<f32>,
         scored: impl FnMut(usize, &[f32]),
-    ) {
+    ) -> Result<()> {
+        let (floats, width) = (inputs.len(), self.inputs());
+        ensure!(
+            floats % width == 0,
+            "it takes rows of {width} inputs, and {floats} floats are not"
+        );
+        let count = floats / width;
+        ensure!(rows.iter().all(|&row| row < count), "a row is beyond the {count} that were given");
+        let needed = kernel::scratch_len(&self.layers);
+        if scratch.len() < needed {
+            *scratch = try_zeros(needed, "the network's activations")?;
+        }
         dispatch!(self.simd, simd => {
             kernel::forward(simd, &self.layers, self.activation, inputs, rows, scratch, scored);
         });
+        Ok(())
     }
 }
 
@@ -173,10 +188,16 @@ impl<W: World> Policy<W> for MlpPolicy<'_> {
     }
 
     fn act(&self, turn: &Turn<W>, actions: &mut [u8], scratch: &mut Vec<f32>) {
-        self.network.score(turn.observations, turn.rows, scratch, |position, scores| {
-            let noise = (!self.deterministic).then(|| turn.noise[position]);
-            actions[turn.rows[position]] = choose(scores, noise);
-        });
+        self.network
+            .score(turn.observations, turn.rows, scratch, |position, scores| {
+                let noise = (!self.deterministic).then(|| turn.noise[position]);
+                actions[turn.rows[position]] = match scores.as_array::<3>() {
+                    // With its length known, the choice among the endless game's actions has no loop.
+                    Some(scores) => choose(scores, noise),
+                    None => choose(scores, noise),
+                };
+            })
+            .expect("the network was checked");
     }
 }
 
