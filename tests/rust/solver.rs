@@ -1,12 +1,15 @@
 //! The solver, against trying every sequence of actions in the game itself.
 
 use std::collections::HashSet;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
+use cloudhop::Error;
 use cloudhop::env::{Autoreset, Config, Sky};
 use cloudhop::game::level::clouds;
+use cloudhop::game::rules::varied;
 use cloudhop::game::tick::tick;
-use cloudhop::game::{Chick, Cloud, Kind, Outcome, Rules};
+use cloudhop::game::{Chick, Cloud, Kind, Outcome, RuleValues, Rules};
 use cloudhop::policy::solve;
 
 use crate::common::{Harness, hard, random_rules, sky};
@@ -74,9 +77,37 @@ fn it_equals_brute_force_on_short_limits() {
 #[allow(clippy::float_cmp, reason = "heights are exact")]
 fn its_actions_replay_to_its_height() {
     for seed in 0..120 {
-        let rules = [Rules::default(), hard(), random_rules(seed)][seed as usize % 3].clone();
+        let rules = [Rules::default(), hard(), random_rules(seed)][seed as usize % 3];
         let config = sky(rules, 4 - seed as i64 / 3 % 4, Some(20.0));
         let solution = solve(&config, seed, &AtomicBool::new(false)).unwrap();
         assert_eq!(replay(&config, seed, &solution.actions), solution.height, "{:?}", config.rules);
     }
+}
+
+#[test]
+#[allow(clippy::float_cmp, reason = "heights are exact")]
+fn it_plans_under_each_levels_own_rules() {
+    let sets = Rules::of_sets(varied(), &[]).unwrap();
+    let config = sky(Rules::default(), 4, Some(20.0)).with_rule_sets(sets).unwrap();
+    for level in 0..20 {
+        let solution = solve(&config, level, &AtomicBool::new(false)).unwrap();
+        let alone = sky(*config.rules_of(level), 4, Some(20.0));
+        assert_eq!(solution, solve(&alone, level, &AtomicBool::new(false)).unwrap());
+        assert_eq!(replay(&config, level, &solution.actions), solution.height);
+    }
+}
+
+#[test]
+fn it_stops_in_the_middle_of_a_long_search() {
+    // These rules give the most spots, so the whole search would take about a second.
+    let rules = Rules::new(RuleValues { steer_speed: 420, ..RuleValues::DEFAULT }).unwrap();
+    let (config, stop) = (sky(rules, 2, Some(8000.0)), AtomicBool::new(false));
+    let result = std::thread::scope(|scope| {
+        scope.spawn(|| {
+            std::thread::sleep(Duration::from_millis(10));
+            stop.store(true, Ordering::Relaxed);
+        });
+        solve(&config, 0, &stop).map(|solution| solution.height)
+    });
+    assert_eq!(result, Err(Error::Stopped));
 }

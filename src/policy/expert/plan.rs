@@ -1,5 +1,7 @@
 //! The expert's choice among the three actions.
 
+use std::hint::select_unpredictable;
+
 use super::view::View;
 use crate::game::motion::{distance, wrap};
 use crate::policy::reach::{Airspace, Descent, Flock, LONGEST_FLIGHT_TICKS, Parabola, with_words};
@@ -25,7 +27,8 @@ fn search<const WORDS: usize>(parabola: &Parabola, airspace: &Airspace, view: &V
     let steered = |action: usize, ticks: i32| {
         wrap(parabola.chick.x + (action as i32 - 1) * physics.stride_px * ticks)
     };
-    let (mut flock, mut descent) = (by_first_action::<WORDS>(), Descent::new(parabola, view.clouds()));
+    let (mut flock, mut descent) =
+        (by_first_action::<WORDS>(), Descent::new(parabola, view.clouds()));
     // A bit for each first action that can lead to the target.
     let (mut target, mut leads_there) = (None, 0);
     let mut last_tick = LONGEST_FLIGHT_TICKS;
@@ -48,9 +51,10 @@ fn search<const WORDS: usize>(parabola: &Parabola, airspace: &Airspace, view: &V
     let Some(target) = target else { return survive_longest::<WORDS>(parabola, airspace) };
     let cost = |action: usize| {
         let miss_px = distance(steered(action, frame_skip), view.clouds()[target].x());
-        std::hint::select_unpredictable(leads_there >> action & 1 == 1, miss_px, i32::MAX)
+        select_unpredictable(leads_there >> action & 1 == 1, miss_px, i32::MAX)
     };
-    PREFERENCE.into_iter().min_by_key(|&action| cost(action)).unwrap_or(1)
+    let better = |a: usize, b: usize| select_unpredictable(cost(b) < cost(a), b, a);
+    better(better(PREFERENCE[0], PREFERENCE[1]), PREFERENCE[2])
 }
 
 #[inline(always)]

@@ -17,11 +17,14 @@ pub fn observation_suffices(rules: &Rules, frame_skip: i32) -> bool {
     let (Physics { gravity, launch, stride_px, reach_px }, layout) =
         (rules.physics(), rules.layout());
     // Falling k gaps takes √k times as long as falling one, and `falls` is that factor for both.
-    let (whites, falls) = if RuleValues::from(*rules).gray_chance == 0.0 { (3.0, 3.65) } else { (2.0, 2.73) };
-    let [gravity, launch, stride_px] = [gravity, launch, stride_px].map(f64::from);
+    let (whites, falls) =
+        if RuleValues::from(*rules).gray_chance == 0.0 { (3.0, 3.65) } else { (2.0, 2.73) };
+    let (gravity, launch, stride_px) =
+        (f64::from(gravity), f64::from(launch), f64::from(stride_px));
     let gap = f64::from(layout.min_gap_px * PX);
     let farthest_px = f64::from(BOARD_WIDTH_PX / 2 - reach_px) + f64::from(frame_skip) * stride_px;
-    let (steered_px, is_low) = (falls * stride_px, launch * launch < 4.0 * gravity * (whites + 1.0) * gap);
+    let (steered_px, is_low) =
+        (falls * stride_px, launch * launch < 4.0 * gravity * (whites + 1.0) * gap);
     // One gap takes √(gap / gravity) ticks, so both sides are squared.
     is_low | (steered_px * steered_px * gap >= farthest_px * farthest_px * gravity)
 }
@@ -67,8 +70,10 @@ impl View {
     #[inline(always)]
     fn add(&mut self, parabola: &Parabola, cloud: Cloud, is_seen: bool) {
         let (top, is_storm) = (cloud.top(), cloud.is(Kind::Storm));
-        let highest_top = parabola.peak + TOLERANCE + i32::from(is_storm) * (STORM_DEPTH - TOLERANCE);
-        let counts = is_seen & cloud.launches() & (parabola.lowest_top <= top) & (top <= highest_top);
+        let highest_top =
+            parabola.peak + TOLERANCE + i32::from(is_storm) * (STORM_DEPTH - TOLERANCE);
+        let counts =
+            is_seen & cloud.launches() & (parabola.lowest_top <= top) & (top <= highest_top);
         self.clouds[self.count % MOST_CLOUDS_IN_A_FLIGHT] = cloud;
         self.storms |= u32::from(counts & is_storm) << self.count;
         self.count += usize::from(counts);

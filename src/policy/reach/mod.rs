@@ -122,8 +122,10 @@ impl<const WORDS: usize, const GROUPS: usize> Flock<WORDS, GROUPS> {
         self.fly_to(airspace, tick);
         let within_step = tick - self.step_start;
         let over = airspace.over(cloud.x(), within_step, within_step);
-        let within = |group: ByAction<WORDS>| std::array::from_fn(|a| group[a].within(over[a]));
-        let landed = Self { groups: self.groups.map(within), ..*self };
+        let mut landed = *self;
+        for group in &mut landed.groups {
+            *group = std::array::from_fn(|action| group[action].within(over[action]));
+        }
         self.remove(&over);
         landed
     }

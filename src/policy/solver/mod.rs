@@ -19,7 +19,7 @@ use crate::game::{Kind, Rules};
 use course::{Course, Launch, Takeoff};
 use visited::Visited;
 
-/// Memory grows with the limit, by about half a kilobyte a step.
+/// Memory grows with the limit, by about 120 bytes a step under the default rules.
 const MOST_STEPS: u64 = 250_000;
 
 /// The best that can be done on a level.
