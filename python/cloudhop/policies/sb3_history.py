@@ -1,22 +1,22 @@
-"""What an SB3 model shows of its training: the game, the wrappers, and whether it normalised."""
+"""What an SB3 model shows of its training, and whether it may have lost statistics."""
 
 from __future__ import annotations
 
-import re
-import sys
 from dataclasses import replace
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
-from cloudhop.envs import CloudHopEnv, wrappers
-from cloudhop.envs.definition import Definition
-from cloudhop.policies import normalization, wrapper_trial
 from cloudhop.policies.description import Network, Options, Policy
-from cloudhop.policies.normalization import Statistics
+from cloudhop.policies.sb3_environment import Environment
 
 _LOST = "it may have been trained under VecNormalize, whose statistics are not saved with it: give"
+_UNBOUNDED = (
+    "its observations are unbounded, as under NormalizeObservation, whose statistics are not saved "
+    "with it: give"
+)
+_FRESH = "it was loaded with a normalising wrapper that has seen no observation yet: give"
 
 
 def of_model(model: Any) -> Policy:
@@ -25,21 +25,25 @@ def of_model(model: Any) -> Policy:
     traced = of_traces(last, original, model.observation_space, model.num_timesteps)
     if model.get_env() is None:
         return traced
-    found = _Environment(model.get_env()).described()
+    environment = Environment(model.get_env())
+    found = environment.described()
     # `load(path, env)` clears the last observation, so this model has learnt on this very env.
     has_learnt_here = hasattr(model, "_logger") and last is not None
-    is_off_policy = hasattr(model, "replay_buffer")
-    normalizer = model.get_vec_normalize_env()
-    if normalizer is None:
-        is_explained = found.normalizes_each_env or found.unknown_wrapper or has_learnt_here
-        is_lost = traced.lost_statistics and not (
-            is_explained and (is_off_policy or original is None)
-        )
-    else:
-        is_lost = normalizer.norm_obs and model.num_timesteps and normalizer.obs_rms.count < 1
-    if is_lost:
-        return replace(found, shown=replace(found.shown, statistics=None), lost_statistics=_LOST)
+    lost = None
+    if _is_unbounded(model.observation_space):
+        lost = None if found.normalizes_each_env or found.unknown_wrapper else _UNBOUNDED
+    elif original is not None and model.get_vec_normalize_env() is None:
+        is_off_policy = hasattr(model, "replay_buffer")
+        lost = None if is_off_policy and has_learnt_here else traced.lost_statistics
+    if environment.has_fresh_statistics and model.num_timesteps and not has_learnt_here:
+        lost = _FRESH
+    if lost:
+        return replace(found, shown=replace(found.shown, statistics=None), lost_statistics=lost)
     return found
+
+
+def _is_unbounded(space: Any) -> bool:
+    return isinstance(space, gym.spaces.Box) and not space.is_bounded()
 
 
 def of_traces(last: Any, original: Any, space: Any, steps: int) -> Policy:
@@ -47,15 +51,9 @@ def of_traces(last: Any, original: Any, space: Any, steps: int) -> Policy:
 
     A model that learnt on-policy has the second only under ``VecNormalize``. Any other always has.
     """
-    if not isinstance(space, gym.spaces.Box):
-        return Policy(Network())
-    if not space.is_bounded():
-        return Policy(
-            Network(),
-            lost_statistics="its observations are unbounded, as under NormalizeObservation, whose "
-            "statistics are not saved with it: give",
-        )
-    if original is None and not steps:
+    if _is_unbounded(space):
+        return Policy(Network(), lost_statistics=_UNBOUNDED)
+    if not isinstance(space, gym.spaces.Box) or (original is None and not steps):
         return Policy(Network())
     if original is None or _is_unscaled(last, original, space):
         return Policy(Network(), shown=Options(statistics=()))
@@ -70,132 +68,3 @@ def _is_unscaled(last: Any, original: Any, space: gym.spaces.Box) -> bool:
         return False
     flags = last[original == 1]
     return bool((flags == 1).any() and np.isin(flags, (0, 1)).mean() > 0.5)
-
-
-def _unstacked(definition: Definition) -> Definition:
-    """In an evaluation the stack belongs to the policy."""
-    is_plain = definition.setting("frame_stack") == 1 and not definition.setting("channels_first")
-    return definition if is_plain else definition.changed(frame_stack=1, channels_first=False)
-
-
-class _Environment:
-    """Follows an observation from the game through each wrapper."""
-
-    def __init__(self, env: Any) -> None:
-        self._games: list[Definition] = []
-        self._statistics: list[Statistics] = []
-        self._frame_stack = 1
-        self._is_transposed = False
-        self._unknown: str | None = None
-        self._normalizes_each_env = False
-        outer = []
-        while hasattr(env, "venv"):
-            outer.append(env)
-            env = env.venv
-        self._count = env.num_envs
-        if hasattr(env, "envs"):
-            self._read_separate(env.envs)
-        elif hasattr(env, "remotes"):
-            self._read_remote(env)
-        elif hasattr(getattr(env, "games", None), "define"):
-            self._read_games([env.games.definition])
-        else:
-            self._unknown = type(env).__name__
-        for wrapper in reversed(outer):
-            self._read_vector_wrapper(wrapper)
-
-    def described(self) -> Policy:
-        # What an unknown wrapper did is for the call to say, a stack or statistics included.
-        is_open = self._unknown is not None
-        shown = Options(
-            frame_stack=None if is_open and self._frame_stack == 1 else self._frame_stack,
-            statistics=None if is_open and not self._statistics else tuple(self._statistics),
-            games=tuple(map(_unstacked, self._games)) or None,
-        )
-        return Policy(
-            Network(),
-            shown=shown,
-            unknown_wrapper=self._unknown,
-            normalizes_each_env=self._normalizes_each_env,
-        )
-
-    def _read_games(self, definitions: list[Definition]) -> None:
-        self._games = definitions
-        self._frame_stack = definitions[0].setting("frame_stack")
-        self._is_transposed = definitions[0].setting("channels_first")
-
-    def _read_separate(self, envs: list[Any]) -> None:
-        chains = [wrappers.around(env) for env in envs]
-        if len({tuple(map(type, chain)) for chain in chains}) > 1:
-            raise ValueError(f"its environments have different wrappers: {_ANOTHER_WAY}")
-        game = envs[0].unwrapped
-        if not isinstance(game, CloudHopEnv):
-            self._unknown = type(game).__name__
-            return
-        self._read_games([env.unwrapped.definition for env in envs])
-        if {"step", "reset"} & wrappers.overrides(type(game)):
-            self._note(type(game).__name__, wrapper_trial.of_subclass(game))
-        for wrapper in chains[0]:
-            if type(wrapper) is gym.wrappers.NormalizeObservation:
-                self._read_normalizer(wrapper.obs_rms, wrapper.epsilon)
-            elif not wrappers.passes_through(type(wrapper)):
-                self._note(
-                    type(wrapper).__name__, wrapper_trial.of_wrapper(wrapper, self._games[0])
-                )
-
-    def _read_remote(self, env: Any) -> None:
-        """Wrappers in other processes are known only by name: asking for more could end those."""
-        chains = {tuple(re.findall(r"<(\w+)(?=<| instance)", t)) for t in env.env_method("__str__")}
-        if len(chains) > 1:
-            raise ValueError(f"its environments have different wrappers: {_ANOTHER_WAY}")
-        *names, game = chains.pop()
-        if not env.has_attr("definition"):
-            self._unknown = game
-            return
-        self._read_games(env.get_attr("definition"))
-        for name in [game, *reversed(names)]:
-            if name == "NormalizeObservation":
-                self._read_normalizer(env.get_attr("obs_rms", 0)[0], env.get_attr("epsilon", 0)[0])
-            elif name not in {*wrappers.PASSING_THROUGH, "CloudHopEnv", "TilesEnv"}:
-                acts = env.env_is_wrapped(gym.ActionWrapper, 0)[0]
-                self._note(name, "actions" if acts else "observations")
-
-    def _read_normalizer(self, running: Any, epsilon: float) -> None:
-        origin = (
-            "its NormalizeObservation" if self._count == 1 else "its first NormalizeObservation"
-        )
-        self._statistics.append(Statistics.of(running, epsilon, np.inf, origin))
-        self._normalizes_each_env = True
-
-    def _read_vector_wrapper(self, wrapper: Any) -> None:
-        vec_env = sys.modules["stable_baselines3"].common.vec_env
-        kind = type(wrapper)
-        if kind is vec_env.VecNormalize:
-            self._statistics += normalization.of_wrapper(wrapper, "its VecNormalize")
-        elif kind is vec_env.VecFrameStack and self._frame_stack == 1:
-            # Stacking along another axis gives a shape that the model is then refused for.
-            self._frame_stack = wrapper.stacked_obs.n_stack
-        elif kind is vec_env.VecTransposeImage:
-            self._is_transposed = True
-        elif not wrappers.passes_through(kind):
-            changes = self._games and wrapper_trial.of_vector_wrapper(wrapper, self._games[0])
-            self._note(kind.__name__, changes if self._games else "observations")
-
-    def _note(self, name: str, changes: Any) -> None:
-        if changes == "actions":
-            raise ValueError(
-                f"it was trained under {name}, which changes what its actions do: {_ANOTHER_WAY}"
-            )
-        if changes and (self._statistics or self._frame_stack > 1 or self._is_transposed):
-            raise ValueError(
-                f"it was trained under {name}, which changes observations that were already "
-                f"normalised, stacked or transposed: {_ANOTHER_WAY}"
-            )
-        if changes:
-            self._unknown = name
-
-
-_ANOTHER_WAY = (
-    "give cloudhop.policy(model.policy, transform=..., vec_normalize=...) with all that its "
-    "observations need, or a function that returns the game's own actions"
-)
