@@ -39,10 +39,10 @@ class Reference:
         module, attribute = match.groups()
         if not module.endswith(".py"):
             return Reference(text, module, attribute, Path.cwd())
-        path = Path(module).expanduser().absolute()
+        path = Path(module).expanduser()
         if not path.is_file():
             raise FileNotFoundError(f"policy {text!r}: there is no file {module}")
-        return Reference(text, path.stem, attribute, path.parent)
+        return Reference(text, path.stem, attribute, path.parent.resolve())
 
     def _local_file(self) -> Path | None:
         """The file of a module or package that lies in the folder itself."""
@@ -71,12 +71,21 @@ class Reference:
     def load(self) -> Any:
         """Call it while `importing_from` the folder."""
         local = self._local_file()
-        module = importlib.import_module(self.module) if local is None else self._run(local)
+        module = self._import() if local is None else self._run(local)
         return reduce(getattr, self.attribute.split("."), module)
+
+    def _import(self) -> ModuleType:
+        module = importlib.import_module(self.module)
+        file = _file_of(module)
+        if file and file.is_file() and self.module != "__main__":
+            code = file.read_bytes()
+            if _code_when_imported.setdefault(file, code) != code:
+                module, _code_when_imported[file] = importlib.reload(module), code
+        return module
 
     def _run(self, file: Path) -> ModuleType:
         name, code = self.module, file.read_bytes()
-        if name in sys.modules and _file_of(sys.modules[name]) != file:
+        if name in sys.modules and _file_of(sys.modules[name]) != file.resolve():
             # A file such as random.py must not take the place of a module that is in use.
             name = f"_cloudhop_policy_{name}"
         if name in sys.modules and _code_when_imported.setdefault(file, code) == code:
@@ -97,7 +106,7 @@ class Reference:
 
 def _file_of(module: ModuleType | None) -> Path | None:
     file = getattr(module, "__dict__", {}).get("__file__")
-    return Path(file).absolute() if isinstance(file, str) else None
+    return Path(file).resolve() if isinstance(file, str) else None
 
 
 @contextmanager
