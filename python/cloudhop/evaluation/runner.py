@@ -23,6 +23,7 @@ Progress = Callable[[int, int], None]
 
 # Native runs are played together up to this many episodes, so that small shards fill all threads.
 _EPISODES_TOGETHER = 1 << 14
+_EPISODES_REPLAYED = 32
 
 
 @dataclass
@@ -88,7 +89,8 @@ class Runner:
         endings = np.concatenate([shard.endings for shard in stored.values()])
         numbers = np.concatenate([first + np.arange(len(s.endings)) for first, s in stored.items()])
         rows = self.evaluator.rows(agent, len(next(iter(stored.values())).endings))
-        count = min(rows if agent.has_memory else 32, len(numbers))
+        # A memory may keep the size that it first had, so the replay fills a whole batch.
+        count = min(max(rows * agent.has_memory, _EPISODES_REPLAYED), len(numbers))
         sample = np.linspace(0, len(numbers) - 1, count).astype(np.intp)
         again = self.evaluator.play(agent, Episodes.of(self.protocol, numbers[sample])).endings
         differing = numbers[sample][again != endings[sample]]

@@ -23,7 +23,7 @@ from cloudhop.policies.conduct import Conduct
 
 FORMAT_VERSION = 1
 _MANIFEST = "manifest.json"
-_LOCK = ".lock"
+_LOCK = ".cloudhop-lock"
 _OUTPUTS = ("shards", "summary.json", "report.html", "episodes.csv", "episodes.parquet")
 
 
