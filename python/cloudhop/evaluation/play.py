@@ -23,7 +23,7 @@ from cloudhop.policies.source import Source
 ENDING = np.dtype([("height", "<f8"), ("steps", "<i8"), ("outcome", "i1")])
 Endings = NDArray[np.void]
 
-_STEPS_BETWEEN_REPORTS = 8
+_STEPS_BETWEEN_REPORTS = 16
 _MOST_ROWS, _MOST_ROWS_OF_PIXELS = 1024, 256
 
 
@@ -149,7 +149,8 @@ class Evaluator:
         if self._needs_two_seeds(agent):
             rows = _Reseeded(rollout, np.uint64(_core.hash(agent.seed or 0, 0)))
         observations: NDArray[Any] | None = rollout.observe()
-        skips_idle_rows, waiting = self._skips_idle_rows(agent), len(episodes.levels) - count
+        # Rows are left out once enough of them are idle to pay for the copying.
+        all_busy_until = len(episodes.levels) - count * 31 // 32 * self._skips_idle_rows(agent)
         playing, actions = None, np.zeros(count, np.int64)
         with agent.playing(own_seed):
             while observations is not None:
@@ -161,10 +162,9 @@ class Evaluator:
                         observations = rollout.step(actions)
                     if observations is None:
                         break
-                over = rollout.ended
-                if skips_idle_rows and over > waiting + count // 16:
-                    playing = rollout.playing().nonzero()[0]
-                ended(over)
+                    if rollout.ended > all_busy_until:
+                        playing, all_busy_until = rollout.playing().nonzero()[0], rollout.ended
+                ended(rollout.ended)
         return self._shard_of(rollout, agent)
 
     def _skips_idle_rows(self, agent: Agent) -> bool:

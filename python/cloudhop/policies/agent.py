@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from cloudhop import _core
 from cloudhop.envs.definition import Definition
 from cloudhop.policies import games, generators
 from cloudhop.policies.adapters.native import NativeNetwork, NativePlayer, Solver, built_in
-from cloudhop.policies.choosing import Chooser, are_probabilities
+from cloudhop.policies.choosing import Chooser, kind_of
 from cloudhop.policies.conduct import Conduct
 from cloudhop.policies.description import Options, Policy, Rows
 from cloudhop.policies.errors import blamed_on
@@ -139,9 +139,13 @@ class Agent:
         self.network.forget()
         self._preprocessing.forget()
 
-    @contextmanager
-    def ready(self) -> Iterator[None]:
+    def ready(self) -> AbstractContextManager[None]:
         """Surrounds calls of `act`."""
+        is_all_ours = self._folder is None and not self.network.is_users_code
+        return blamed_on(self.name) if is_all_ours else self._ready_for_users_code()
+
+    @contextmanager
+    def _ready_for_users_code(self) -> Iterator[None]:
         with blamed_on(self.name), importing_from(self._folder), self.network.ready():
             yield
 
@@ -180,14 +184,13 @@ class Agent:
             # The highest score is the same action whichever they are.
             chooser.returns = self.network.returns or "logits"
         else:
-            chooser.is_inferred = self._always_gives_probabilities(len(inputs))
-            chooser.returns = "probabilities" if chooser.is_inferred else "logits"
+            chooser.returns, chooser.is_inferred = kind_of(self._trial(len(inputs))), True
             self.network.forget()
             output = self.network(inputs, rows, self.deterministic)
         return output
 
-    def _always_gives_probabilities(self, count: int) -> bool:
-        """Tried on random play of one fixed level, so that no batch or shard changes the answer."""
+    def _trial(self, count: int) -> Iterator[NDArray[Any]]:
+        """Its scores in random play of one fixed level, which is the same for every shard."""
         game = self.definition.game
         if game.step_limit is None:
             game = self.definition.changed(max_episode_steps=_TRIAL_STEPS).game
@@ -199,8 +202,5 @@ class Agent:
         for _ in range(_TRIAL_STEPS):
             if observations is None:
                 break
-            scores = self.network(preprocessing(observations, rollout), rollout, self.deterministic)
-            if not are_probabilities(scores):
-                return False
+            yield self.network(preprocessing(observations, rollout), rollout, self.deterministic)
             observations = rollout.step(rollout.noise() % np.uint64(game.action_count))
-        return True

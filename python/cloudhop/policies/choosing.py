@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,27 @@ from cloudhop.policies.description import Rows
 
 # Wide enough for probabilities that were each rounded to 8 bits.
 _SUM_TOLERANCE = 0.025
+# Up to here they may be probabilities that were rounded more coarsely, or logits.
+_DOUBTFUL_SUM = 0.2
 
 
-def are_probabilities(scores: NDArray[Any]) -> bool:
-    return bool(scores.min() >= 0 and np.abs(scores.sum(-1) - 1).max() <= _SUM_TOLERANCE)
+def _off_by(scores: NDArray[Any]) -> float:
+    """How far the worst row is from being probabilities."""
+    return float(np.abs(scores.sum(-1) - 1).max()) if scores.min() >= 0 else np.inf
+
+
+def kind_of(batches: Iterable[NDArray[Any]]) -> str:
+    """``"logits"`` or ``"probabilities"``, from as few of the batches as will tell."""
+    worst = 0.0
+    for scores in batches:
+        if (worst := max(worst, _off_by(scores))) > _DOUBTFUL_SUM:
+            return "logits"
+    if worst > _SUM_TOLERANCE:
+        raise ValueError(
+            f"its scores sum to 1 only within {worst:.2g}, so it is unclear how to sample them: "
+            'give cloudhop.policy(it, returns="probabilities"), or "logits"'
+        )
+    return "probabilities"
 
 
 class Chooser:
@@ -53,7 +71,7 @@ class Chooser:
         if scores.shape != (wanted := (count, self._action_count)):
             raise ValueError(f"its {self.returns} must have shape {wanted}, not {scores.shape}")
         if self.samples and self.returns == "probabilities":
-            if scores.min() < 0 or (self.is_inferred and not are_probabilities(scores)):
+            if scores.min() < 0 or (self.is_inferred and _off_by(scores) > _DOUBTFUL_SUM):
                 raise ValueError(
                     "it was taken to return probabilities, but then returned something else: if "
                     'they are logits, give cloudhop.policy(it, returns="logits")'

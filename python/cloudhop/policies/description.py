@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -38,8 +38,8 @@ class Network:
     has_memory = False
     takes_any_rows = False
     """Whether rows may be left out from one call to the next, at no cost."""
-    may_draw = False
-    """Whether it runs a user's code, which may draw from the global generators."""
+    is_users_code = False
+    """Such code may draw from the global generators, and needs `ready`."""
 
     def __call__(self, inputs: NDArray[Any], rows: Rows, deterministic: bool) -> Any:
         raise NotImplementedError
@@ -90,12 +90,12 @@ class Options:
         return options
 
     def settled(self) -> dict[str, Any]:
-        values = ((entry.name, getattr(self, entry.name)) for entry in fields(self))
-        return {name: value for name, value in values if value is not None}
+        return {name: value for name, value in vars(self).items() if value is not None}
 
     def over(self, others: Options) -> Options:
         """These, with `others` wherever these leave a matter open."""
-        return replace(others, **self.settled())
+        settled = self.settled()
+        return Options(**vars(others) | settled) if settled else others
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,9 @@ def check(own: Definition, played: Definition, named: frozenset[str], is_built_i
 
 def _keywords(definition: Definition) -> dict[str, Any]:
     """Every keyword, with the defaults spelled out."""
-    keywords = dict(definition.game.rules) | {name: definition.setting(name) for name in SETTINGS}
+    keywords: dict[str, Any] = {name: definition.setting(name) for name in SETTINGS} | dict(
+        definition.game.rules
+    )
     keywords["image_size"] = tuple(keywords["image_size"]) if definition.game.has_pixels else None
     if definition.maps is not None:
         keywords |= {"map": definition.maps.texts, "auto_jump": definition.auto_jump}

@@ -24,6 +24,12 @@ def reseed(seed: int) -> None:
             torch.cuda.default_generators[gpu].manual_seed(seed)
 
 
+def _unseed_torch() -> None:
+    """If a policy was the first to import torch, the caller must not inherit its seed."""
+    if torch := sys.modules.get("torch"):
+        torch.default_generator.seed()
+
+
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
     """Makes a policy's own draws repeatable, and leaves the caller's generators as they were."""
@@ -32,5 +38,7 @@ def seeded(seed: int) -> Iterator[None]:
         stack.callback(np.random.set_state, np.random.get_state(legacy=False))
         if torch := sys.modules.get("torch"):
             stack.enter_context(torch.random.fork_rng(_gpus(torch), device_type="cuda"))
+        else:
+            stack.callback(_unseed_torch)
         reseed(seed)
         yield

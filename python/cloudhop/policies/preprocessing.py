@@ -18,7 +18,7 @@ class Preprocessing:
     def __init__(self, options: Options, input_shape: Shape | None) -> None:
         self._options, self._input_shape = options, input_shape
         self.frame_stack = options.frame_stack or 1
-        self._is_planned = False
+        self._is_planned = self._does_nothing = False
         self._channels_first = bool(options.channels_first)
         self._before: list[Statistics] = []
         self._after: list[Statistics] = []
@@ -34,6 +34,8 @@ class Preprocessing:
         self._stack = None
 
     def __call__(self, frames: NDArray[Any], rows: Rows) -> NDArray[Any]:
+        if self._does_nothing:
+            return frames
         if self._options.transform is not None:
             frames = np.asarray(self._options.transform(frames))
         if not self._is_planned:
@@ -72,6 +74,7 @@ class Preprocessing:
                 what = f"the statistics of {statistics.origin} have"
                 raise _mismatch(what, statistics.mean.shape, stacked)
         self._is_planned = True
+        self._does_nothing = not (self.changes_values or self._channels_first)
 
     def _stacked(self, newest: NDArray[Any], started: NDArray[np.bool_]) -> NDArray[Any]:
         if self._stack is None or len(newest) != self._stacked_rows:

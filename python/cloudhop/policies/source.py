@@ -128,7 +128,8 @@ class Source:
                 inner = replace(inner, stated=self.stated.over(inner.stated))
                 policy = inner.describe(num_threads)
             policy = replace(policy, folder=policy.folder or folder)
-        return replace(policy, stated=self.stated.over(policy.stated))
+        stated = self.stated.over(policy.stated)
+        return policy if stated is policy.stated else replace(policy, stated=stated)
 
     def _adapted(self, num_threads: int) -> Policy:
         if isinstance(self.value, Policy):

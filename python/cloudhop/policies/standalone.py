@@ -61,7 +61,7 @@ class PolicyFunction(HasSource):
         batch, shape = np.asarray(observations, self._space.dtype), self._space.shape
         single = batch.shape == shape
         batch = batch[None] if single else batch
-        draws = agent.seed is not None and agent.network.may_draw
+        draws = agent.seed is not None and agent.network.is_users_code
         chance = generators.seeded(int(self._random.integers(2**63))) if draws else nullcontext()
         with chance, agent.ready():
             if batch.shape[1:] != shape:

@@ -46,7 +46,7 @@ def as_array(output: Any) -> NDArray[Any]:
 class UsersCode(Network):
     """`module` is the torch module that it runs, if that is known."""
 
-    may_draw = True
+    is_users_code = True
 
     def __init__(self, module: Any) -> None:
         self.module = module
@@ -106,7 +106,7 @@ class Function(UsersCode):
     def __call__(self, inputs: NDArray[Any], rows: Rows, deterministic: bool) -> Any:
         count = len(inputs)
         if not self.has_memory:
-            return self._first_of(self.call(inputs, (), self._keywords(rows, deterministic)))
+            return self.first_of(self.call(inputs, (), self._keywords(rows, deterministic)))
         # A memory that the function keeps has one size, so a last, short shard is padded to it.
         started, self._most_rows = rows.started(), max(count, self._most_rows)
         if count < self._most_rows and self._initial is None:
@@ -116,13 +116,13 @@ class Function(UsersCode):
         if "episode_start" in self._asks:
             keywords["episode_start"] = self.convert(started)
         if self._initial is None:
-            output = self._first_of(self.call(inputs, (), keywords))
+            output = self.first_of(self.call(inputs, (), keywords))
             return output[:count] if count < len(inputs) else output
         pair = self.call(inputs, (self._restarted(started),), keywords)
         if not (isinstance(pair, tuple | list) and len(pair) == 2):
             raise ValueError("with memory it must return a pair: its output, and the new memory")
         output, self._memory = pair
-        return self._first_of(output)
+        return self.first_of(output)
 
     def call(self, inputs: NDArray[Any], more: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         return self._function(inputs, *more, **keywords)
@@ -159,7 +159,7 @@ class Function(UsersCode):
 
         return _map_leaves(restart, self._initial, *[self._memory] * (self._memory is not None))
 
-    def _first_of(self, output: Any) -> NDArray[Any]:
+    def first_of(self, output: Any) -> NDArray[Any]:
         """Of several outputs, such as logits and a value, the first."""
         if isinstance(output, tuple) and output and not np.isscalar(output[0]):
             if self._unfilled and self._initial is None and any(map(_could_be_memory, output[1:])):

@@ -33,8 +33,7 @@ class NativePlayer(Network):
 
 
 class Solver(Network):
-    def __call__(self, inputs: NDArray[Any], rows: Rows, deterministic: bool) -> Any:
-        raise ValueError("it plans a whole level and cannot act on observations: call solve()")
+    """It is never called: it plans a whole level, and an evaluation replays the plan."""
 
 
 def built_in(name: str, game: _core.Game) -> Network:

@@ -47,9 +47,18 @@ class Module(Function):
         is_compiled = eager is not module or schema or isinstance(module, torch.fx.GraphModule)
         self.takes_any_rows = not (self.has_memory or is_compiled)
         self._wants_floats: bool | None = None
+        self._is_plain = self.is_float32_on_cpu and not (self.has_memory or self._asks)
+        self._tensor, self._from_numpy = torch.Tensor, torch.from_numpy
 
     def __call__(self, inputs: NDArray[Any], rows: Rows, deterministic: bool) -> Any:
-        output = super().__call__(inputs, rows, deterministic)
+        if self._is_plain and inputs.dtype == np.float32 and inputs.flags.c_contiguous:
+            # A small network takes only microseconds, so the common case has a short way.
+            output = self.module(self._from_numpy(inputs))
+            if type(output) is self._tensor and output.dtype is self._dtype and output.is_cpu:
+                return output.numpy(force=output.requires_grad)
+            output = self.first_of(output)
+        else:
+            output = super().__call__(inputs, rows, deterministic)
         # As `multinomial` and `argmax(keepdim=True)` give actions.
         return output[:, 0] if output.shape[1:] == (1,) and output.dtype.kind == "i" else output
 
@@ -67,7 +76,7 @@ class Module(Function):
         return self.module(tensor.to(self._dtype), *more, **keywords)
 
     def convert(self, array: Any) -> Any:
-        tensor = sys.modules["torch"].from_numpy(np.ascontiguousarray(array))
+        tensor = self._from_numpy(np.ascontiguousarray(array))
         if self.is_float32_on_cpu and array.dtype == np.float32:
             return tensor
         return tensor.to(self._device, self._dtype if array.dtype.kind == "f" else None)
