@@ -4,13 +4,13 @@ import gymnasium as gym
 import jax
 import pytest
 import torch
+from forms import NETWORK, layers, moments, save_graph, sb3_model, sequential
 from stable_baselines3 import DQN
 from stable_baselines3.common.env_util import make_vec_env as make_separate
 from stable_baselines3.common.vec_env import SubprocVecEnv, VecFrameStack, VecNormalize
 
 import cloudhop
 from cloudhop.sb3 import make_vec_env
-from forms import NETWORK, layers, moments, save_graph, sb3_model, sequential
 from helpers import play_alone, softmax
 
 GAME = {"time_limit": 10}
@@ -20,6 +20,7 @@ OWN_STATISTICS = [
     "live, VecNormalize",
     "live, VecFrameStack",
     "live, stacked and then normalised",
+    "live, stacked by the game",
     "live, NormalizeObservation",
     "live, NormalizeObservation in a process",
     "live DQN",
@@ -76,6 +77,9 @@ def forms(tmp_path_factory):
         "live, stacked and then normalised": sb3_model(stack, lambda: layers(*moments(stack), 2)),
         "live, NormalizeObservation": sb3_model(here, lambda: layers(*moments(here.envs[0]))),
         "live, NormalizeObservation in a process": sb3_model(there, remote_layers),
+        "live, stacked by the game": sb3_model(
+            make_vec_env(frame_stack=2), lambda: layers(frames=2)
+        ),
         "live DQN": dqn,
         "zip": folder / "plain.zip",
         "zip, with a checkpoint's statistics": folder / "m_64_steps.zip",

@@ -11,17 +11,19 @@ import numpy as np
 import onnxruntime
 import pytest
 import torch
+from forms import NETWORK, layers, moments, save_graph, sb3_model
 from onnxruntime.quantization import CalibrationDataReader, quantize_static
+from sb3_contrib import MaskablePPO
+from sb3_contrib.common.wrappers import ActionMasker
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.callbacks import CheckpointCallback
 from stable_baselines3.common.env_util import make_vec_env as make_separate
-from stable_baselines3.common.vec_env import VecEnvWrapper, VecMonitor, VecNormalize
+from stable_baselines3.common.vec_env import SubprocVecEnv, VecEnvWrapper, VecMonitor, VecNormalize
 
 import cloudhop
 from cloudhop import PolicyError
 from cloudhop.envs import CloudHopEnv
 from cloudhop.sb3 import make_vec_env
-from forms import NETWORK, layers, moments, save_graph, sb3_model
 
 SHORT = {"time_limit": 8}
 
@@ -134,6 +136,26 @@ def test_a_transform_beside_normalize_observation_must_say_which_normalises():
         episodes_of(model, transform=np.positive)
     told = cloudhop.policy(model, vec_normalize=env.envs[0])
     assert episodes_of(told, transform=np.positive) == episodes_of("ppo")
+
+
+def test_a_maskable_model_plays_unmasked(tmp_path):
+    env = ActionMasker(gym.make("CloudHop-v0"), lambda _: np.ones(3, bool))
+    model = sb3_model(env, algorithm=MaskablePPO)
+    model.save(tmp_path / "model.zip")
+    assert episodes_of(model) == episodes_of(tmp_path / "model.zip") == episodes_of("ppo")
+
+
+def test_statistics_in_processes_that_have_ended_are_missed():
+    env = make_separate(
+        "cloudhop:CloudHop-v0",
+        wrapper_class=gym.wrappers.NormalizeObservation,
+        vec_env_cls=SubprocVecEnv,
+    )
+    model = sb3_model(env)
+    env.close()
+    with pytest.raises(PolicyError, match=r"NormalizeObservation.*vec_normalize"):
+        episodes_of(model)
+    assert episodes_of(model, vec_normalize=False) == episodes_of("ppo")
 
 
 def test_a_model_of_another_game_is_refused_until_the_call_names_one():

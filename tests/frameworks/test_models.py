@@ -4,7 +4,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
-from sb3_contrib import RecurrentPPO
+from sb3_contrib import QRDQN, TRPO, RecurrentPPO
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 from torch import nn
@@ -20,7 +20,7 @@ OPTIONS = {"levels": LEVELS, "num_envs": 5, **SHORT}
 
 
 def trained(algorithm, policy="MlpPolicy", wrap=lambda env: env, env_keywords=None, **settings):
-    settings |= {"buffer_size": 1000} if algorithm is DQN else {"n_steps": 32}
+    settings |= {"buffer_size": 1000} if algorithm in (DQN, QRDQN) else {"n_steps": 32}
     env = wrap(make_vec_env("CloudHop-v0", 4, 0, **SHORT, **(env_keywords or {})))
     return algorithm(policy, env, seed=0, device="cpu", **settings).learn(256)
 
@@ -49,11 +49,15 @@ def episodes_of(policy, **options):
         (PPO, "MlpPolicy", {"policy_kwargs": {"activation_fn": nn.ELU}}),
         (A2C, "MlpPolicy", {}),
         (DQN, "MlpPolicy", {}),
+        (QRDQN, "MlpPolicy", {"policy_kwargs": {"n_quantiles": 5}}),
+        (TRPO, "MlpPolicy", {}),
         (RecurrentPPO, "MlpLstmPolicy", {"policy_kwargs": {"lstm_hidden_size": 16}}),
     ],
 )
 def test_live_and_saved_models(tmp_path, algorithm, policy, settings):
     model = trained(algorithm, policy, **settings)
+    if algorithm in (DQN, QRDQN):
+        model.exploration_rate = 0.3
     model.save(path := tmp_path / "model.zip")
     expected = one_by_one(model)
     assert len({height for _, height, _, _ in expected}) > 3

@@ -6,7 +6,12 @@ import signal
 
 import numpy as np
 import pytest
+import torch
+from forms import NETWORK, layers, moments, save_graph, sb3_model, sequential
+from stable_baselines3.common.vec_env import VecNormalize
 
+from cloudhop.policies.source import Loadable
+from cloudhop.sb3 import make_vec_env
 from helpers import cloudhop_command, random_mlp
 
 # These keep Ray on loopback, and must be set before it is imported.
@@ -66,6 +71,33 @@ def test_a_killed_worker_changes_no_result(address, tmp_path):
     assert all(remote[name].episodes.tolist() == local[name].episodes.tolist() for name in policies)
 
 
+def test_policies_travel_with_all_their_files(address, tmp_path):
+    env = VecNormalize(make_vec_env(), clip_obs=1e6)
+    model = sb3_model(env, lambda: layers(*moments(env)))
+    model.save(tmp_path / "m_64_steps.zip")
+    env.save(tmp_path / "m_vecnormalize_64_steps.pkl")
+    np.save(tmp_path / "flat.npy", NETWORK.flat)
+    sizes, external = NETWORK.sizes, {"location": "weights.bin", "size_threshold": 0}
+    policies = {
+        "live": model,
+        "zip": tmp_path / "m_64_steps.zip",
+        "graph": save_graph(tmp_path / "m.onnx", save_as_external_data=True, **external),
+        "module": sequential(torch.nn.Dropout()),
+        "policy()": cloudhop.policy("ppo"),
+        "loaded": Loadable(
+            str(tmp_path / "flat.npy"),
+            lambda path: cloudhop.Mlp.from_flat(np.load(path), sizes, "relu"),
+        ),
+    }
+    options = {"episodes": 8, "deterministic": False, "time_limit": 10}
+    expected = cloudhop.evaluate("ppo", **options).episodes.tolist()
+    remote = cloudhop.compare(policies, ray=address, **options)
+    assert {name: remote[name].episodes.tolist() for name in remote} == dict.fromkeys(
+        policies, expected
+    )
+    assert "m_vecnormalize_64_steps.pkl" in repr(remote["zip"])
+
+
 def test_the_command_reports_a_broken_checkpoint_and_equals_a_local_run(address, tmp_path):
     (tmp_path / "broken.safetensors").write_text("broken")
     words = (
@@ -86,3 +118,12 @@ def test_the_command_reports_a_broken_checkpoint_and_equals_a_local_run(address,
     assert (tmp_path / "remote/episodes.csv").read_bytes() == (
         tmp_path / "local/episodes.csv"
     ).read_bytes()
+
+
+def test_sweeps_and_trajectories_equal_local_ones(address, tmp_path):
+    policies, grid = ["random", "greedy"], {"gravity": [1200, 1500, 9000], "frame_skip": [2, 4]}
+    options = {"episodes": 20, "time_limit": 5, "shard_size": 8}
+    remote = cloudhop.sweep(policies, grid, ray=address, out=tmp_path, **options)
+    assert remote.summary() == cloudhop.sweep(policies, grid, **options).summary()
+    there, here = (cloudhop.trajectories(policies, ray=at, **options) for at in (address, None))
+    assert np.array_equal(there.observations, here.observations)

@@ -8,10 +8,10 @@ import jax
 import jax.numpy as jnp
 import pytest
 import torch
+from forms import NETWORK, sequential
 from torch import nn
 
 import cloudhop
-from forms import NETWORK, sequential
 from helpers import play_alone, run_python
 
 LEVELS = range(10)
@@ -176,5 +176,7 @@ def act(rows):
     import torch
     return torch.randint(3, (len(rows),))
 print(len({cloudhop.evaluate(act, 20).episodes.tobytes() for _ in range(2)}))
+import torch
+print(torch.initial_seed() in cloudhop.evaluate("random", 1).protocol.seeds(slice(None)).tolist())
 """
-    assert run_python(code) == "1\n"
+    assert run_python(code) == "1\nFalse\n"

@@ -71,6 +71,16 @@ def test_probabilities_that_turn_out_not_to_be_are_refused():
         cloudhop.evaluate(late, 5, deterministic=False)
 
 
+def test_scores_that_sum_only_roughly_to_one_must_say_what_they_are():
+    def coarse(rows):
+        return softmax(NETWORK.logits(rows)).round(1)
+
+    with pytest.raises(PolicyError, match='returns="probabilities"'):
+        episodes_of(coarse, deterministic=False)
+    told = episodes_of(policy(coarse, returns="probabilities"), deterministic=False)
+    assert told == episodes_of(lambda rows: np.log(coarse(rows) + 1e-30), deterministic=False)
+
+
 def test_close_float64_scores_are_told_apart():
     assert policy(lambda rows: np.array([[1, 1 + 1e-12, 0]]))(np.zeros(48)) == 1
 
@@ -140,6 +150,43 @@ def test_its_own_seed_leaves_the_sticky_actions_to_the_call():
     assert episodes_of(own, **sticky) == episodes_of(NETWORK, **sticky)
     first, again, other = (episodes_of(policy("random", seed=n), **sticky) for n in (7, 7, 8))
     assert first == again != other
+
+
+@pytest.mark.parametrize("name", ["greedy", "ppo"])
+def test_built_ins_see_the_dark(name):
+    env, act = gym.make("CloudHopNight-v0", **SHORT), policy(name, "CloudHopNight-v0")
+    dark = episodes_of(name, levels=range(40), env_id="CloudHopNight-v0")
+    assert dark == [play_alone(env, level, act) for level in range(40)]
+    assert dark != episodes_of(name, levels=range(40))
+
+
+def test_the_expert_sees_through_the_dark_in_an_evaluation():
+    assert episodes_of(policy("expert"), env_id="CloudHopNight-v0") == episodes_of("expert")
+
+
+@pytest.mark.parametrize("name", ["greedy", "expert", "solver"])
+def test_built_ins_play_by_each_levels_rules(name):
+    played = episodes_of(name, 6, levels=range(6), env_id="CloudHopVaried-v0")
+    for level, episode in enumerate(played):
+        rules = cloudhop.level_rules(level, "CloudHopVaried-v0")
+        assert [episode] == episodes_of(name, 1, levels=[level], **rules)
+
+
+@pytest.mark.parametrize(
+    ("name", "env_id"),
+    [
+        ("expert", "CloudHopNight-v0"),
+        ("expert", "CloudHopVaried-v0"),
+        ("greedy", "CloudHopVaried-v0"),
+    ],
+)
+def test_a_standalone_built_in_that_could_not_know_enough_is_refused(name, env_id):
+    with pytest.raises(PolicyError, match="expert_actions"):
+        policy(name, env_id)
+
+
+def test_a_map_means_the_game_whose_goal_pays():
+    assert cloudhop.evaluate("random", 2, map="gap").protocol.env_id == "CloudHopTiles-v1"
 
 
 def test_a_built_in_for_another_game_is_refused():
@@ -253,6 +300,21 @@ def test_an_id_is_played_as_gym_make_plays_it(register, fields, keywords):
         steps, over = steps + 1, terminated or truncated
     ((_, height, played, _),) = episodes_of(NETWORK, 1, env_id=env_id, **keywords)
     assert (height, played) == (pytest.approx(env.unwrapped.chick.best / 10), steps)
+
+
+def test_an_ids_own_stack_goes_to_the_policy(register):
+    env_id, network = register(kwargs={"frame_stack": 3}), random_mlp(0, (144, 8, 3))
+    env = gym.make(env_id, **SHORT)
+    expected = [play_alone(env, level, network) for level in range(40)]
+    table = cloudhop.compare([network, "ppo"], levels=range(40), env_id=env_id, **SHORT)
+    assert table["Mlp"].episodes.tolist() == expected
+    assert table["ppo"].episodes.tolist() == episodes_of("ppo", levels=range(40))
+
+
+def test_leaving_idle_rows_out_changes_nothing():
+    network, options = random_mlp(1, (96, 8, 3)), {"frame_stack": 2, "deterministic": False}
+    expected = episodes_of(network, 1500, num_envs=200, **options)
+    assert episodes_of(network, 1500, **options) == expected
 
 
 class Trap:

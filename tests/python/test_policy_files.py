@@ -68,10 +68,11 @@ def test_each_file_imports_its_own_neighbours_even_inside_its_function():
     assert episodes_of("0/agent.py:act") == always(0) != always(2)
 
 
-def test_an_edited_module_plays_its_new_code():
+@pytest.mark.parametrize("module", ["edited", "package.edited"])
+def test_an_edited_module_plays_its_new_code(module):
     for action in (0, 2):
-        write("edited.py", code_for(action))
-        assert episodes_of("edited:act") == always(action)
+        write(module.replace(".", "/") + ".py", code_for(action) + "#" * action)
+        assert episodes_of(f"{module}:act") == always(action)
 
 
 def test_a_module_that_exits_is_a_failed_policy():
