@@ -211,3 +211,43 @@ envs = gym.make_vec("CloudHop-v0", 1_000_000)
 print((resident() - before) / 1e6)
 """
     assert 100 < float(run_python(code)) <= 512
+
+
+SQUEEZED = """
+import ctypes, resource, sys, gymnasium as gym, numpy as np, cloudhop
+count = 300_000
+envs = gym.make_vec("CloudHop-v0", count, num_threads=1, autoreset_mode="SameStep", time_limit=0.05)
+envs.reset(seed=0)
+ones, some = np.ones(count, int), envs.get_state(range(0, count, 999))
+states, seeds = some[:1] * count, [*range(count)]
+for spare in (0, 1, 3, 8, 20):
+    ctypes.CDLL(None).malloc_trim(0)
+    used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (used + (spare << 20), -1))
+    try:
+        kept = eval(sys.argv[1])
+    except MemoryError:
+        resource.setrlimit(resource.RLIMIT_AS, (-1, -1))
+        assert envs.get_state(range(0, count, 999)) == some
+        print("refused")
+    else:
+        break
+"""
+
+
+@linux
+@pytest.mark.parametrize(
+    "call",
+    [
+        "envs.get_state()",
+        "envs.set_state(states)",
+        "envs.set_rules(gravity=1400)",
+        "envs.reset(seed=seeds)",
+        "envs.step(ones)",
+        "[envs.chick for _ in range(9)]",
+        "cloudhop.level(0, 1e7)",
+        "cloudhop.evaluate('random', 10**6)",
+    ],
+)
+def test_short_of_memory_a_call_raises_and_changes_nothing(call):
+    assert run_python(SQUEEZED, call).startswith("refused")

@@ -138,8 +138,10 @@ def test_a_valid_checksum_does_not_pass_impossible_contents():
     assert body.count(b"\xe8\x02\x00\x80") == 1
     with pytest.raises(ValueError, match=r"impossible.*off the board"):
         env.set_state(signed(body.replace(b"\xe8\x02\x00\x80", b"\xd0\x05\x00\x80")))
-    with pytest.raises(ValueError, match="version 2"):
+    with pytest.raises(ValueError, match="malformed for version 2"):
         env.set_state(signed(body[:4] + b"\2" + body[5:]))
+    with pytest.raises(ValueError, match=r"version 3.*upgrade"):
+        env.set_state(signed(body[:4] + b"\3" + body[5:]))
 
 
 @pytest.mark.parametrize(
