@@ -1,9 +1,10 @@
 //! Helpers that several tests share.
 
 use cloudhop::env::{
-    Autoreset, Batch, Config, Observations, Reset, Settings, Sky, StepOutput, World,
+    Autoreset, Batch, Config, Observations, Reset, Settings, Sky, StepOutput, Tiles, World,
 };
 use cloudhop::game::random::{Draws, hash};
+use cloudhop::game::tiles::{Map, TileRules};
 use cloudhop::game::{RuleValues, Rules};
 use cloudhop::policy::{Policy, Turn};
 use fearless_simd::{Level as SimdLevel, Simd};
@@ -39,6 +40,15 @@ pub fn hard() -> Rules {
 
 pub fn sky(rules: Rules, frame_skip: i64, time_limit: Option<f64>) -> Config<Sky> {
     Config::new(Sky::default(), rules, Settings::new(frame_skip, time_limit, 0.0).unwrap())
+}
+
+pub fn tiles(auto_jump: bool) -> Config<Tiles> {
+    let map = Map::parse(include_str!("../../python/cloudhop/maps/climb.txt")).unwrap();
+    Config::new(
+        Tiles::new(vec![map], auto_jump).unwrap(),
+        TileRules::default(),
+        Settings::default(),
+    )
 }
 
 /// Every instruction set that this processor has.

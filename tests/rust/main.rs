@@ -6,6 +6,8 @@ mod guarantee;
 mod map_search;
 mod maps;
 mod network;
+mod refusals;
+mod rows;
 mod scripted;
 mod snapshots;
 mod solver;

@@ -1,22 +1,12 @@
 //! Every state that play reaches loads; no other bytes do harm.
 
-use cloudhop::env::{Autoreset, Config, Observations, Reset, Settings, Tiles, World};
+use cloudhop::env::{Autoreset, Config, Observations, Reset, World};
 use cloudhop::game::Rules;
 use cloudhop::game::random::hash;
-use cloudhop::game::tiles::{Map, TileRules};
 use cloudhop::policy::{Expert, Policy, Random};
 use cloudhop::render::{Camera, Colour};
 
-use crate::common::{Harness, hard, random_rules, sky};
-
-fn tiles(auto_jump: bool) -> Config<Tiles> {
-    let map = Map::parse(include_str!("../../python/cloudhop/maps/climb.txt")).unwrap();
-    Config::new(
-        Tiles::new(vec![map], auto_jump).unwrap(),
-        TileRules::default(),
-        Settings::default(),
-    )
-}
+use crate::common::{Harness, hard, random_rules, sky, tiles};
 
 /// Plays two batches, of which one is reloaded from the other before every step.
 fn assert_every_state_continues<W: World>(config: &Config<W>, player: &dyn Policy<W>, slip: u64) {
