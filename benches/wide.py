@@ -68,6 +68,49 @@ OTHERS = {
         {"words": ["-m", "cloudhop", "record", "expert", "--seconds=5", "-o", "a.gif"]},
         "call",
     ),
+    "`record`, 1 s as frames": ("studies.record", {"seconds": 1, "into": "frames"}, "frame"),
+    "`record`, 60 s as frames": ("studies.record", {"seconds": 60, "into": "frames"}, "frame"),
+    "`record`, 1 s as GIF": ("studies.record", {"seconds": 1, "into": "a.gif"}, "frame"),
+    "`record`, 60 s as GIF": ("studies.record", {"seconds": 60, "into": "a.gif"}, "frame"),
+    "`record`, 1 s as MP4": ("studies.record", {"seconds": 1, "into": "a.mp4"}, "frame"),
+    "`record`, 60 s as MP4": ("studies.record", {"seconds": 60, "into": "a.mp4"}, "frame"),
+    "`cloudhop record expert`, 60 s as MP4": (
+        "calls.python",
+        {"words": ["-m", "cloudhop", "record", "expert", "-o", "a.mp4"]},
+        "call",
+    ),
+    "`sweep` with its table, 4 cells of 500 levels": (
+        "studies.sweep",
+        {"side": 2, "episodes": 500},
+        "cell",
+    ),
+    "`sweep` with its table, 400 cells of 10 levels": (
+        "studies.sweep",
+        {"side": 20, "episodes": 10},
+        "cell",
+    ),
+    "`cloudhop sweep --out`, 4 cells of 10 levels": (
+        "studies.sweep_command",
+        {"side": 2, "episodes": 10},
+        "cell",
+    ),
+    "`cloudhop sweep --out`, 100 cells of 100 levels": (
+        "studies.sweep_command",
+        {"side": 10, "episodes": 100},
+        "cell",
+    ),
+}
+TRAJECTORIES: dict[str, dict[str, Any]] = {
+    "`expert`, 1 episode": {"policy": "expert", "episodes": 1},
+    "`expert`, 1,000 episodes": {"policy": "expert", "episodes": 1000},
+    "`ppo`, 1,000 episodes": {"policy": "ppo", "episodes": 1000},
+    "`random`, 50,000 episodes": {"policy": "random", "episodes": 50_000},
+    "a NumPy function, 3,000 episodes": {"policy": "function", "episodes": 3000},
+    "`expert`, 50 episodes in grayscale": {
+        "policy": "expert",
+        "episodes": 50,
+        "obs_type": "grayscale",
+    },
 }
 
 
@@ -115,6 +158,12 @@ def main() -> None:
             for count in counts
         )
         row(label, *(f"{ratio(*rates(pair, ROUNDS)):.2f}" for pair in pairs))
+
+    header("`trajectories`", "time a step", "over `evaluate`", "over a plain write")
+    for label, options in TRAJECTORIES.items():
+        names = "studies.collect", "studies.evaluate", "studies.write"
+        ours, *others = rates([Workload(name, options) for name in names], ROUNDS)
+        row(label, duration(ours), *(f"{ratio(other, ours):.2f}" for other in others))
 
     header("call", "time")
     for label, (name, arguments, unit) in OTHERS.items():

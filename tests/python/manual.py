@@ -10,7 +10,7 @@ from helpers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Run by tests/frameworks, where its libraries are.
-HEAVY_PAGES = [ROOT / "docs" / "training.md", ROOT / "docs" / "jax.md"]
+HEAVY_PAGES = [ROOT / "docs" / f"{name}.md" for name in ("training", "jax", "sb3")]
 
 
 def blocks(page):
