@@ -3,6 +3,7 @@
 use super::{Policy, Turn};
 use crate::env::Sky;
 use crate::env::sky::observation::{LEN, Sighting};
+use crate::error::Result;
 use crate::game::motion::offset;
 use crate::game::{Chick, Cloud, Kind, Physics, Rules};
 
@@ -44,12 +45,13 @@ impl Aim {
 }
 
 impl Policy<Sky> for Greedy {
-    fn act(&self, turn: &Turn<Sky>, actions: &mut [u8], _: &mut Vec<f32>) {
+    fn act(&self, turn: &Turn<Sky>, actions: &mut [u8], _: &mut Vec<f32>) -> Result<()> {
         let observations = turn.observations.as_chunks().0;
         let frame_skip = turn.batch.config().settings.frame_skip();
         for &row in turn.rows {
             actions[row] =
                 Self::from_observation(turn.batch.rules(row), frame_skip, &observations[row]);
         }
+        Ok(())
     }
 }

@@ -50,7 +50,7 @@ pub trait Policy<W: World>: Send + Sync {
     }
 
     /// Writes `actions[row]` for each row of the turn. `scratch` is kept between calls.
-    fn act(&self, turn: &Turn<W>, actions: &mut [u8], scratch: &mut Vec<f32>);
+    fn act(&self, turn: &Turn<W>, actions: &mut [u8], scratch: &mut Vec<f32>) -> Result<()>;
 }
 
 /// A policy's next action in every game of a batch. It reads the world's floats, whatever the view.
@@ -65,7 +65,7 @@ pub fn actions<W: World>(policy: &dyn Policy<W>, batch: &Batch<W>) -> Result<Vec
     let noise = try_collect((0..words).map(|row| batch.policy_noise(row)), WHAT)?;
     let (rows, mut actions) = (try_collect(0..batch.len(), WHAT)?, try_zeros(batch.len(), WHAT)?);
     let turn = Turn { batch, observations: &floats, rows: &rows, noise: &noise };
-    policy.act(&turn, &mut actions, &mut Vec::new());
+    policy.act(&turn, &mut actions, &mut Vec::new())?;
     Ok(actions)
 }
 
@@ -89,10 +89,11 @@ impl<W: World> Policy<W> for Random {
         true
     }
 
-    fn act(&self, turn: &Turn<W>, actions: &mut [u8], _: &mut Vec<f32>) {
+    fn act(&self, turn: &Turn<W>, actions: &mut [u8], _: &mut Vec<f32>) -> Result<()> {
         let action_count = turn.batch.config().world.action_count();
         for (&row, &word) in turn.rows.iter().zip(turn.noise) {
             actions[row] = Self::choose(word, action_count);
         }
+        Ok(())
     }
 }

@@ -83,8 +83,7 @@ impl PyMlp {
                 |row, scores| {
                     all[row * outputs..][..outputs].copy_from_slice(scores);
                 },
-            );
-            Ok::<_, crate::Error>(())
+            )
         })?;
         Ok(logits.finish())
     }

@@ -102,7 +102,7 @@ impl<W: World> Rollout<W> {
             }
             let turn =
                 Turn { batch: &self.batch, observations: floats, rows: &rows, noise: &noise };
-            policy.act(&turn, &mut actions, &mut scratch);
+            policy.act(&turn, &mut actions, &mut scratch)?;
             self.step(
                 &actions,
                 if observes { Observations::Floats(floats) } else { Observations::None },

@@ -114,7 +114,7 @@ impl<W: World> Harness<W> {
             rows: &rows,
             noise: &noise,
         };
-        policy.act(&turn, &mut actions, &mut Vec::new());
+        policy.act(&turn, &mut actions, &mut Vec::new()).unwrap();
         for (action, word) in actions.iter_mut().zip(noise) {
             if word % slip == 0 {
                 *action = Draws(word).below(3) as u8;

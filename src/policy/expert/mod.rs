@@ -43,7 +43,7 @@ impl Policy<Sky> for Expert {
         false
     }
 
-    fn act(&self, turn: &Turn<Sky>, actions: &mut [u8], _: &mut Vec<f32>) {
+    fn act(&self, turn: &Turn<Sky>, actions: &mut [u8], _: &mut Vec<f32>) -> Result<()> {
         let frame_skip = turn.batch.config().settings.frame_skip();
         for &row in turn.rows {
             let (rules, (chick, clouds)) = (turn.batch.rules(row), turn.batch.surroundings(row));
@@ -56,5 +56,6 @@ impl Policy<Sky> for Expert {
             };
             actions[row] = plan::choose(&parabola, frame_skip, &view);
         }
+        Ok(())
     }
 }
