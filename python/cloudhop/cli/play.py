@@ -15,7 +15,6 @@ from cloudhop.cli.arguments import Env, Keywords, Maps
 from cloudhop.enums import Outcome
 from cloudhop.envs.base import TICKS_PER_SECOND
 from cloudhop.envs.registry import definition_of, resolve_id
-from cloudhop.policies import policy
 
 _WIDTH, _HEIGHT, _BAR, _GAP = 360, 600, 56, 6
 _DISPLAY_VARIABLES = "DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"
@@ -34,12 +33,12 @@ class _Climber:
         self.name, self.env = name, gym.make(env_id, render_mode="rgb_array", **keywords)
 
     def start(self, level: int) -> None:
-        self.observation, _ = self.env.reset(options={"level": level})
+        self.env.reset(options={"level": level})
         self.height, self.ending = 0.0, ""
 
     def step(self, action: int) -> None:
         if not self.ending:
-            self.observation, reward, _, _, info = self.env.step(action)
+            _, reward, _, _, info = self.env.step(action)
             self.height += float(reward)
             self.ending = f" ({_ENDINGS[info['outcome']]})" if info else ""
 
@@ -59,16 +58,15 @@ def play(
         level: The level's id, or the index of a map. The default is a random one.
     """
     settings: dict[str, Any] = {"frame_skip": 1} | arguments.env_keywords(keywords, maps)
-    env_id, game = resolve_id(env, settings), definition_of(env, settings).game
+    env_id, game = (
+        resolve_id(env, settings),
+        definition_of(env, settings, ignore_wrappers=True).game,
+    )
     level_count = game.map_count or _core.FIRST_TEST_LEVEL
     level = random.randrange(level_count) if level is None else level
     you = _Climber("You", env_id, settings)
-    rivals = (
-        []
-        if game.map_count
-        else [(_Climber("Expert", env_id, settings), policy("expert", env_id, **settings))]
-    )
-    climbers = [you, *(rival for rival, _ in rivals)]
+    rivals = [] if game.map_count else [_Climber("Expert", env_id, settings)]
+    climbers = [you, *rivals]
     for climber in climbers:
         climber.start(level)
 
@@ -87,8 +85,8 @@ def play(
                 climber.start(level)
         if not you.ending:
             you.step(_action(pygame, game.action_count))
-            for rival, act in rivals:
-                rival.step(act(rival.observation))
+            for rival in rivals:
+                rival.step(rival.env.get_wrapper_attr("expert_actions")())
         _draw(pygame, screen, fonts, climbers, level)
         # Pygame's own clock rounds a frame to whole milliseconds, and so runs 4% fast.
         due = max(due + game.frame_skip / TICKS_PER_SECOND, time.monotonic() - 0.1)

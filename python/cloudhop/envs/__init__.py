@@ -1,5 +1,7 @@
 """The Gymnasium environments."""
 
+from typing import Any
+
 import gymnasium as gym
 
 from cloudhop.envs.single import CloudHopEnv
@@ -9,7 +11,7 @@ from cloudhop.envs.vector import CloudHopVectorEnv
 __all__ = ["CloudHopEnv", "CloudHopVectorEnv", "TilesEnv", "TilesVectorEnv", "register"]
 
 _HARD = {"cloud_width": 32, "start_height": 780, "gray_chance": 1.0, "storm_chance": 1.0}
-_THEMES = {"theme": "level", "obs_type": "rgb", "image_size": (64, 64)}
+_THEMES: dict[str, Any] = {"theme": "level", "obs_type": "rgb", "image_size": (64, 64)}
 
 
 def register() -> None:
