@@ -32,8 +32,10 @@ test-install: .venv/ready
 guarantee:
 	cargo test --test rust -- --ignored --nocapture
 
-bench: .venv-frameworks/ready .venv-peers/ready
+bench: .venv-frameworks/ready .venv-peers/ready .venv-peers/no-avx512
 	$(HEAVY) benches/peers.py .venv-peers
+	$(HEAVY) benches/workloads/modules.py
+	$(HEAVY) benches/time_to_height.py
 
 bench-wide: .venv-frameworks/ready
 	$(HEAVY) benches/wide.py
@@ -67,4 +69,10 @@ fuzz:
 
 .venv-peers/ready: benches/install-peers
 	benches/install-peers .venv-peers
+	$(PYTHON) -m pip install -q --upgrade --no-deps --target .venv-peers/first-release git+file://$(CURDIR)@e0a0b63
+	touch $@
+
+.venv-peers/no-avx512: $(NATIVE) $(shell find python -name '*.py')
+	CARGO_TARGET_DIR=target/no-avx512 RUSTFLAGS='--cfg disable_dispatch_avx512' \
+	  $(PYTHON) -m pip install -q --upgrade --no-deps --target $@ .
 	touch $@

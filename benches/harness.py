@@ -26,6 +26,8 @@ class Workload(NamedTuple):
     arguments: dict[str, Any]
     cores: int = 1
     python: str = sys.executable
+    variables: tuple[tuple[str, str], ...] = ()
+    """Set in its environment, such as a ``PYTHONPATH`` that leads to another build."""
 
 
 def rates(workloads: list[Workload], rounds: int) -> list[list[float]]:
@@ -37,8 +39,11 @@ def rates(workloads: list[Workload], rounds: int) -> list[list[float]]:
         for workload in workloads:
             command = [workload.python, __file__, json.dumps(workload[:3])]
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+            variables = os.environ | dict(workload.variables)
             processes.append(
-                stack.enter_context(subprocess.Popen(command, text=True, cwd=scratch, **pipes))
+                stack.enter_context(
+                    subprocess.Popen(command, text=True, cwd=scratch, env=variables, **pipes)
+                )
             )
             _ask(processes[-1])
         return [

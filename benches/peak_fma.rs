@@ -22,6 +22,14 @@ fn rate<S: Simd>(simd: S) -> f64 {
     (ROUNDS * SUMS * S::f32s::LEN) as f64 / started.elapsed().as_secs_f64()
 }
 
+/// With the argument `avx2`, a processor that has AVX-512 does without it.
 fn main() {
-    println!("{}", dispatch!(SimdLevel::new(), simd => rate(simd)));
+    let best = SimdLevel::new();
+    let level = cfg_select! {
+        target_arch = "x86_64" => {
+            best.as_avx2().filter(|_| std::env::args().any(|word| word == "avx2")).map_or(best, Simd::level)
+        }
+        _ => best,
+    };
+    println!("{}", dispatch!(level, simd => rate(simd)));
 }

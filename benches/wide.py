@@ -1,6 +1,7 @@
-"""Times every public call on one core, on small and large inputs."""
+"""Times every public call on one core, on small and large inputs. Arguments name the tables."""
 
 import statistics
+import sys
 from typing import Any
 
 from harness import Workload, rates, ratio
@@ -18,9 +19,18 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "`int16` actions": {"form": "int16"},
     "`int32` actions": {"form": "int32"},
     "a list of actions": {"form": "list"},
-    "tiles": {"env_id": "CloudHopTiles-v0"},
-    "tiles, `auto_jump=False`": {"env_id": "CloudHopTiles-v0", "auto_jump": False},
+    "tiles": {"env_id": "CloudHopTiles-v1"},
+    "tiles, `auto_jump=False`": {"env_id": "CloudHopTiles-v1", "auto_jump": False},
+    "Night": {"env_id": "CloudHopNight-v0"},
+    "Varied": {"env_id": "CloudHopVaried-v0"},
     "grayscale 84 × 84": {"obs_type": "grayscale"},
+}
+STACKS: dict[str, dict[str, Any]] = {
+    "clouds": {},
+    "grayscale 84 × 84": {"obs_type": "grayscale"},
+    "the same, channels first": {"obs_type": "grayscale", "channels_first": True},
+    "RGB 64 × 64": {"obs_type": "rgb", "image_size": (64, 64)},
+    "RGB, channels first": {"obs_type": "rgb", "image_size": (64, 64), "channels_first": True},
 }
 ENV_CALLS = [
     "make_vec",
@@ -30,6 +40,10 @@ ENV_CALLS = [
     "get_state",
     "set_state",
     "set_rules",
+    "set_rules, one value a game",
+    "set_levels(indices=)",
+    "level",
+    "expert_actions",
     "chick",
     "pickle",
     "deepcopy",
@@ -59,6 +73,10 @@ OTHERS = {
         {"policies": ["expert", "greedy", "ppo"], "episodes": 1000},
         "level",
     ),
+    "`render(indices=)`, 1 of 50,000 games": ("calls.render_one", {"count": 50_000}, "frame"),
+    "`generate_maps`, 100 maps": ("calls.generate_maps", {"count": 100}, "map"),
+    "`set_maps`, 1,000 maps for 4,096 games": ("calls.set_maps", {"count": 1000}, "map"),
+    "`level_rules`": ("calls.level_rules", {}, "call"),
     "`solve(map='climb')`": ("calls.check", {"name": "climb"}, "call"),
     "`import gymnasium`": ("calls.python", {"words": ["-c", "import gymnasium"]}, "call"),
     "`import cloudhop`": ("calls.python", {"words": ["-c", "import cloudhop"]}, "call"),
@@ -132,7 +150,7 @@ def row(*cells: str) -> None:
     print("|", " | ".join(cells), "|", flush=True)
 
 
-def main() -> None:
+def calls() -> None:
     header("time a game", *(f"{count:,}" for count in COUNTS))
     row(
         "`step`",
@@ -150,25 +168,45 @@ def main() -> None:
             ),
         )
 
+
+def options() -> None:
     counts = [3, 1000, 50_000]
     header("cost against the default step", *(f"{count:,}" for count in counts))
-    for label, options in OPTIONS.items():
+    for label, keywords in OPTIONS.items():
         pairs = (
-            [Workload("steps.vector", {"count": count} | extra) for extra in ({}, options)]
+            [Workload("steps.vector", {"count": count} | extra) for extra in ({}, keywords)]
             for count in counts
         )
         row(label, *(f"{ratio(*rates(pair, ROUNDS)):.2f}" for pair in pairs))
 
-    header("`trajectories`", "time a step", "over `evaluate`", "over a plain write")
-    for label, options in TRAJECTORIES.items():
-        names = "studies.collect", "studies.evaluate", "studies.write"
-        ours, *others = rates([Workload(name, options) for name in names], ROUNDS)
-        row(label, duration(ours), *(f"{ratio(other, ours):.2f}" for other in others))
 
+def stacks() -> None:
+    header("a stack of 4, over no stack", "16 games", "256 games", "in `evaluate`")
+    for label, view in STACKS.items():
+        plain = {name: value for name, value in view.items() if name != "channels_first"}
+        settings = [("steps.vector", {"count": 16}), ("steps.vector", {"count": 256})]
+        pairs = (
+            [Workload(name, size | keywords) for keywords in (plain, view | {"frame_stack": 4})]
+            for name, size in [*settings, ("evaluation.function", {"episodes": 2000})]
+        )
+        row(label, *(f"{ratio(*rates(pair, ROUNDS)):.2f}" for pair in pairs))
+
+
+def trajectories() -> None:
+    header("`trajectories`", "time a step", "over `evaluate`", "over a plain write")
+    for label, keywords in TRAJECTORIES.items():
+        names = "studies.collect", "studies.evaluate", "studies.write"
+        ours, *rest = rates([Workload(name, keywords) for name in names], ROUNDS)
+        row(label, duration(ours), *(f"{ratio(other, ours):.2f}" for other in rest))
+
+
+def others() -> None:
     header("call", "time")
     for label, (name, arguments, unit) in OTHERS.items():
         row(label, f"{duration(*rates([Workload(name, arguments)], 1))} per {unit}")
 
 
 if __name__ == "__main__":
-    main()
+    for table in (calls, options, stacks, trajectories, others):
+        if table.__name__ in (sys.argv[1:] or [table.__name__]):
+            table()

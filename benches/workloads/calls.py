@@ -19,7 +19,7 @@ def on_envs(call: str, count: int) -> Run:
         np.arange(count) % 16 == 0,
     )
     envs.reset(seed=0)
-    states = envs.get_state()
+    states, games = envs.get_state(), np.arange(count)
     work = {
         "make_vec": lambda: gym.make_vec("CloudHop-v0", count),
         "reset": envs.reset,
@@ -28,11 +28,35 @@ def on_envs(call: str, count: int) -> Run:
         "get_state": envs.get_state,
         "set_state": lambda: envs.set_state(states),
         "set_rules": lambda: envs.set_rules(gravity=1400),
+        "set_rules, one value a game": lambda: envs.set_rules(gravity=1200 + games % 500),
+        "set_levels(indices=)": lambda: envs.set_levels(games, indices=games),
+        "level": lambda: envs.level,
+        "expert_actions": envs.expert_actions,
         "chick": lambda: envs.chick,
         "pickle": lambda: pickle.loads(pickle.dumps(envs)),
         "deepcopy": lambda: copy.deepcopy(envs),
     }[call]
     return lambda: (work(), count)[1]
+
+
+def render_one(count: int) -> Run:
+    envs = gym.make_vec("CloudHop-v0", count, render_mode="rgb_array")
+    envs.reset(seed=0)
+    return lambda: len(envs.render(indices=[count - 1]))
+
+
+def generate_maps(count: int) -> Run:
+    return lambda: len(cloudhop.generate_maps(count))
+
+
+def set_maps(count: int) -> Run:
+    maps, envs = cloudhop.generate_maps(count), gym.make_vec("CloudHopTiles-v1", 4096)
+    envs.reset(seed=0)
+    return lambda: envs.set_maps(maps) or count
+
+
+def level_rules() -> Run:
+    return lambda: cloudhop.level_rules(7, "CloudHopVaried-v0") and 1
 
 
 def level(up_to: float) -> Run:

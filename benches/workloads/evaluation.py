@@ -33,10 +33,10 @@ def population() -> Run:
     return _evaluating([_random_mlp(seed, "tanh") for seed in range(1000)], 16, levels="train")
 
 
-def function() -> Run:
+def function(episodes: int = 10_000, **options: Any) -> Run:
     """The function only hands back actions that were drawn before, so nearly all time is ours."""
     rows = itertools.cycle(np.random.default_rng(0).integers(3, size=(61, 1024)))
-    return _evaluating(lambda observations: next(rows)[: len(observations)], 10_000)
+    return _evaluating(lambda observations: next(rows)[: len(observations)], episodes, **options)
 
 
 def sb3_model() -> Any:

@@ -87,5 +87,5 @@ def tower(count: int, rows: int) -> Run:
     """The default map, under empty rows up to the given height."""
     climb = cloudhop.maps.BUILT_IN["climb"].read_text()
     return vector(
-        count, env_id="CloudHopTiles-v0", map=".........\n" * (rows - len(climb.split())) + climb
+        count, env_id="CloudHopTiles-v1", map=".........\n" * (rows - len(climb.split())) + climb
     )

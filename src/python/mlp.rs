@@ -76,14 +76,9 @@ impl PyMlp {
                 inputs.iter().fold(true, |all, value| all & value.is_finite()),
                 "its input holds NaN or infinity"
             );
-            self.0.score(
-                inputs,
-                &(0..count).collect::<Vec<_>>(),
-                &mut Vec::new(),
-                |row, scores| {
-                    all[row * outputs..][..outputs].copy_from_slice(scores);
-                },
-            )
+            self.0.score(inputs, &(0..count).collect::<Vec<_>>(), &mut Vec::new(), |row, scores| {
+                all[row * outputs..][..outputs].copy_from_slice(scores);
+            })
         })?;
         Ok(logits.finish())
     }
