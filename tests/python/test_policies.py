@@ -207,6 +207,15 @@ def test_a_policy_for_another_game_needs_the_call_to_name_one():
     )
 
 
+def test_naming_rule_sets_covers_the_rules_that_they_set():
+    varied = {"rule_sets": "varied"}
+    assert episodes_of(policy(NETWORK, "CloudHop-v0"), **varied) == episodes_of(NETWORK, **varied)
+    with pytest.raises(PolicyError, match="env_id='CloudHopHard-v0' "):
+        episodes_of(policy(NETWORK, "CloudHopHard-v0"), **varied)
+    with pytest.raises(PolicyError, match="env_id='CloudHopVaried-v0' "):
+        episodes_of(policy(NETWORK, **varied))
+
+
 def test_preprocessing_is_a_policys_own_or_else_the_calls():
     stacked = random_mlp(0, (96, 8, 3))
     table = cloudhop.compare(

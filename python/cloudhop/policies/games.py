@@ -34,9 +34,9 @@ def check(own: Definition, played: Definition, named: frozenset[str], is_built_i
 
 def _keywords(definition: Definition) -> dict[str, Any]:
     """Every keyword, with the defaults spelled out."""
-    keywords: dict[str, Any] = {name: definition.setting(name) for name in SETTINGS} | dict(
-        definition.game.rules
-    )
+    # Under `rule_sets` the game's rules are those of a set, which no keyword names.
+    plain = definition if definition.setting("rule_sets") is None else Definition.endless()
+    keywords: dict[str, Any] = SETTINGS | dict(plain.game.rules) | definition.keywords
     keywords["image_size"] = tuple(keywords["image_size"]) if definition.game.has_pixels else None
     if definition.maps is not None:
         keywords |= {"map": definition.maps.texts, "auto_jump": definition.auto_jump}
