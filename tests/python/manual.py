@@ -10,7 +10,7 @@ from helpers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Run by tests/frameworks, where its libraries are.
-HEAVY_PAGES = [ROOT / "docs" / f"{name}.md" for name in ("training", "jax", "sb3")]
+HEAVY_PAGES = [ROOT / "docs" / f"{name}.md" for name in ("training", "jax", "sb3", "first-agent")]
 
 
 def blocks(page):
@@ -27,8 +27,8 @@ def run_page(page):
         if language == "python":
             exec(compile(code, page.name, "exec"), names)
         elif language == "sh":
-            # tests/install runs the README's first block whole, with this line.
-            script = code.replace("pip install .\n", "")
+            # tests/install runs the README's first block whole, with its install line.
+            script = re.sub(r"^pip install .*\n", "", code, flags=re.M)
             printed = subprocess.run(
                 ["bash", "-ec", script],
                 env=variables,
