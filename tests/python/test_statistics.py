@@ -232,3 +232,10 @@ def test_tables_print_convert_and_pickle():
     )
     assert repr(pickle.loads(pickle.dumps(table))) == text
     assert pickle.loads(pickle.dumps(table["expert"].interval())).covers == "levels"
+
+
+def test_the_yardsticks_keep_to_the_calls_threads(monkeypatch):
+    play, asked = yardsticks.play_built_in, []
+    monkeypatch.setattr(yardsticks, "play_built_in", lambda *a: asked.append(a[2]) or play(*a))
+    assert 0 < cloudhop.evaluate("greedy", 3, num_threads=7).relative_to_optimum < 1
+    assert asked == [7]

@@ -119,8 +119,9 @@ class Evaluation:
     def finish(self) -> Comparison:
         causes = {number: str(run.failure) for number, run in enumerate(self.runs) if run.failure}
         conduct = {number: run.conduct for number, run in enumerate(self.runs) if run.conduct}
-        deterministic = bool(self.runner.evaluator.options.deterministic)
-        comparison = self.assembly.finish(causes, deterministic, conduct)
+        evaluator = self.runner.evaluator
+        deterministic = bool(evaluator.options.deterministic)
+        comparison = self.assembly.finish(causes, deterministic, conduct, evaluator.num_threads)
         if self.runner.store:
             write_outputs(comparison, self.runner.store, self.file_format)
         if self.runner.unsaved:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cloudhop import _checks
 from cloudhop.evaluation.checkpoints import Points
 from cloudhop.evaluation.comparison import Comparison
 from cloudhop.evaluation.protocol import Protocol
@@ -39,12 +40,13 @@ class Assembly:
         causes: dict[int, str],
         deterministic: bool,
         conduct: Mapping[int, Conduct],
+        num_threads: int | None = None,
     ) -> Comparison:
         """`causes` says why runs failed, and `conduct` how they played, by number.
 
-        A set with a failed run gives no result.
+        A set with a failed run gives no result. The yardsticks will play on `num_threads`.
         """
-        yardsticks = Yardsticks(self._protocol)
+        yardsticks = Yardsticks(self._protocol, _checks.thread_count(num_threads))
         if self._regret:
             if len(self.rows) - 1 in causes:
                 raise ValueError(causes[len(self.rows) - 1])

@@ -209,8 +209,8 @@ def _endings(columns: Sequence[NDArray[Any]]) -> Endings:
     return endings
 
 
-def play_built_in(name: str, protocol: Protocol) -> Endings:
-    """All episodes of an evaluation, on all cores."""
+def play_built_in(name: str, protocol: Protocol, num_threads: int) -> Endings:
+    """All episodes of an evaluation."""
     options = Options(seed=protocol.seed)
-    evaluator = Evaluator(protocol.definition, options, num_threads=_core.usable_cores())
+    evaluator = Evaluator(protocol.definition, options, num_threads=num_threads)
     return evaluator.play(evaluator.bind(Source.of(name)), Episodes.of(protocol)).endings

@@ -13,8 +13,8 @@ _CHEAP_TICKS = {"expert": 20_000_000, "solver": 4_000_000}
 class Yardsticks:
     """Each plays an evaluation's episodes when it is first needed, unless it took part."""
 
-    def __init__(self, protocol: Protocol) -> None:
-        self._protocol = protocol
+    def __init__(self, protocol: Protocol, num_threads: int) -> None:
+        self._protocol, self._num_threads = protocol, num_threads
         self._heights: dict[str, Floats] = {}
 
     def offer(self, player: str, heights: Floats) -> None:
@@ -35,5 +35,5 @@ class Yardsticks:
                 "see goal_rate"
             )
         if player not in self._heights:
-            self._heights[player] = play_built_in(player, protocol)["height"]
+            self._heights[player] = play_built_in(player, protocol, self._num_threads)["height"]
         return self._heights[player]
