@@ -70,10 +70,11 @@ def test_the_reports_command_shows_such_a_policys_worst_episode(tmp_path):
 
 @pytest.mark.parametrize("policy", ["solver", "expert", "random"])
 def test_seconds_keep_the_start_of_the_whole_episode(policy):
-    whole = cloudhop.record(policy, 42, time_limit=10)
-    start = cloudhop.record(policy, 42, time_limit=10, seconds=3)
-    assert_same(start.actions, whole.actions[:45])
-    assert row_of(cloudhop.record(policy, 42, time_limit=10, seconds=99)) == row_of(whole)
+    for level in range(10):
+        whole = cloudhop.record(policy, level, time_limit=10)
+        start = cloudhop.record(policy, level, time_limit=10, seconds=3)
+        assert_same(start.actions, whole.actions[:45])
+    assert row_of(cloudhop.record(policy, level, time_limit=10, seconds=99)) == row_of(whole)
 
 
 def test_a_clip_saves_and_shows_itself(tmp_path):

@@ -140,7 +140,7 @@ def test_a_folder_of_other_results_is_refused_and_left_alone(grid, folder, tmp_p
     before = contents(folder), contents(tmp_path)
     for policies, axes, place in [
         (POLICIES, dict(reversed(GRID.items())), folder),
-        (POLICIES, GRID | {"cloud_width": [32]}, folder),
+        (POLICIES, GRID | {"gravity": [1200]}, folder),
         (["random"], GRID, folder),
         (POLICIES, GRID, tmp_path),
     ]:
