@@ -20,6 +20,8 @@ from cloudhop.studies.memory import fits
 from cloudhop.studies.options import game_of, refuse, with_maps_read
 
 _SAMPLE = 64
+# Episodes of the default length are played whole, so that a refusal can state their true size.
+_SHORTEST_TRIAL_STEPS = 512
 # An action and a reward, and the action again as it is kept during play.
 _BYTES_BESIDE_OBSERVATION = 8 + 8 + 2
 
@@ -88,7 +90,7 @@ def _check_by_sample(
     """Where the longest episodes would not fit, a few tell whether this policy's will."""
     sample = levels[:: math.ceil(len(levels) / _SAMPLE)]
     options = options | {"levels": sample, "regret": False, "progress": None}
-    too_long = 1
+    too_long = _SHORTEST_TRIAL_STEPS
     while fits(_size(definition, count, too_long)):
         too_long *= 2
     with prepare([policy], **options) as trial:
