@@ -102,10 +102,10 @@ impl Part<'_> {
 
         let (mut playing, mut actions) = (Vec::with_capacity(rows), vec![0; rows]);
         let (mut begun, mut end) = (0, 0);
-        let mut begin = |row: usize| {
-            let (episode, step) = (begun, end);
+        let mut next_episode = |row: usize| {
+            let (episode, first) = (begun, end);
             (begun, end) = (begun + 1, end + self.steps[episode]);
-            Cursor { row, episode, step, end }
+            Cursor { row, episode, step: first, end }
         };
         let mut keep = |seen: &[u8], cursor: &Cursor| {
             let place = (cursor.step + cursor.episode) * row_bytes;
@@ -114,7 +114,7 @@ impl Part<'_> {
         };
         rollout.batch.observe(Observations::from_bytes(seen, is_pixels))?;
         for row in 0..rows {
-            let cursor = begin(row);
+            let cursor = next_episode(row);
             keep(seen, &cursor);
             actions[row] = self.actions[cursor.step];
             playing.push(cursor);
@@ -142,7 +142,7 @@ impl Part<'_> {
                 ensure!(ended.next() == Some(&cursor.row), "{ENDS_ELSEWHERE}");
                 if waiting > 0 {
                     waiting -= 1;
-                    *cursor = begin(cursor.row);
+                    *cursor = next_episode(cursor.row);
                     keep(seen, cursor);
                     actions[cursor.row] = self.actions[cursor.step];
                 }
