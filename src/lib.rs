@@ -4,6 +4,7 @@
 //! [`policy`], [`rollout`], [`generator`].
 
 mod error;
+mod memory;
 
 pub mod env;
 pub mod game;

@@ -9,11 +9,12 @@ use super::lanes::{self, LANES};
 use super::levels::check_level;
 use super::observe::Stacks;
 use super::world::BlockState;
-use super::{Config, LevelSource, Workers, World, memory};
+use super::{Config, LevelSource, Workers, World};
 use crate::error::{Error, Result, ensure, try_collect, try_with_capacity};
 use crate::game::Outcome;
 use crate::game::motion::{PX, PX_PER_SECOND, metres};
 use crate::game::random::hash;
+use crate::memory;
 
 /// The most games in one batch.
 pub const MAX_GAMES: usize = 1 << 24;

@@ -6,10 +6,11 @@ use std::mem::offset_of;
 
 use super::lanes::{self, GROUP, LANES, Lanes, bits, load};
 use super::world::Tuning;
-use super::{Config, LevelSource, World, memory};
+use super::{Config, LevelSource, World};
 use crate::error::{Result, try_with_capacity};
 use crate::game::Outcome;
 use crate::game::random::{hash, nth};
+use crate::memory;
 
 const NO_STEERING: i32 = 1;
 

@@ -5,11 +5,11 @@ use fearless_simd::{Simd, dispatch};
 use super::block::Block;
 use super::frame_stack::Push;
 use super::lanes::{self, GROUP, LANES};
-use super::memory::RowWriter;
 use super::view::as_floats;
 use super::world::BlockStep;
 use super::{Autoreset, Batch, Config, LevelSource, Observations, World};
 use crate::error::{Error, Result, ensure, try_collect};
+use crate::memory::RowWriter;
 
 /// With fewer games each, waking a thread costs more than it saves.
 const GAMES_PER_THREAD: usize = 6144;

@@ -91,14 +91,7 @@ impl Sprite {
     /// Starts loading its first bytes. The processor foresees the rest of a large one.
     #[inline(always)]
     pub fn prefetch(&self) {
-        #[cfg(target_arch = "x86_64")]
-        for line in 0..6 {
-            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-            // SAFETY: a prefetch reads nothing and cannot fault, and every x86-64 has SSE.
-            unsafe {
-                _mm_prefetch::<_MM_HINT_T0>(self.bytes.as_ptr().wrapping_add(64 * line).cast())
-            };
-        }
+        crate::memory::prefetch(self.bytes.as_ptr(), 6 * 64);
     }
 
     #[inline(always)]

@@ -8,8 +8,9 @@ use ndarray::{Array1, ArrayD};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{Episode, Rollout, check};
-use crate::env::{Config, Observations, Workers, World, prefer_huge_pages};
+use crate::env::{Config, Observations, Workers, World};
 use crate::error::{Error, Result, ensure, try_zeros};
+use crate::memory::prefer_huge_pages;
 
 const WHAT: &str = "the trajectories";
 /// The observations of one step stay in the first-level cache, on their way to their episodes.

@@ -8,12 +8,12 @@ use fearless_simd::prelude::*;
 use super::stack::{BOTTOM, WINDOW};
 use super::state::{Deferred, SkyState};
 use crate::env::lanes::{self, GROUP, LANES, Lanes, Vector, bits, load, store};
-use crate::env::memory;
 use crate::env::world::{BlockStep, Tuning};
 use crate::game::int::{Int, select};
 use crate::game::motion::{HALF_BOARD_PX, PX, distance, metres, wrap};
 use crate::game::tick::{STORM_DEPTH, TOLERANCE, has_fallen};
 use crate::game::{Chick, Cloud, Outcome, Physics, Rules};
+use crate::memory;
 
 /// What the first pass hands on.
 struct Candidates<S: Simd> {
