@@ -1,10 +1,16 @@
 //! Hints for batches that do not fit the cache. They change no result.
 
+use bytemuck::allocation::try_zeroed_vec;
 use fearless_simd::Simd;
 #[cfg(target_arch = "x86_64")]
-use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch, _mm_sfence, _mm256_loadu_ps, _mm256_stream_ps};
+use std::arch::x86_64::{
+    _MM_HINT_T0, _mm_prefetch, _mm_sfence, _mm256_loadu_si256, _mm256_stream_si256,
+};
+use std::marker::PhantomData;
 
 const LINE_BYTES: usize = 64;
+/// Work that touches more than this at every step does not stay in the shared cache.
+pub const SHARED_CACHE_BYTES: usize = 20 << 20;
 
 /// Starts loading `len` bytes. The address need not be valid.
 #[inline(always)]
@@ -46,22 +52,74 @@ pub fn prefer_huge_pages<T>(memory: &mut [T]) {
     }
 }
 
-/// Hands out a buffer piece by piece. If it streams, each piece is staged and then written past
-/// the cache, so that it does not push the games out.
+/// Copies output past the cache, so that it pushes nothing out and its old contents are not read.
+#[derive(Default)]
+pub struct Streamer<'a> {
+    has_streamed: bool,
+    targets: PhantomData<&'a mut [u8]>,
+}
+
+impl<'a> Streamer<'a> {
+    /// `to` stays borrowed until this is dropped, since only then is it safe to read.
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+    pub fn copy<S: Simd>(&mut self, simd: S, from: &[u8], to: &'a mut [u8]) {
+        self.has_streamed = true;
+        #[cfg(target_arch = "x86_64")]
+        if simd.level().as_avx2().is_some() {
+            let unaligned = (to.as_ptr().addr().wrapping_neg() % LINE_BYTES).min(to.len());
+            let (head, to) = to.split_at_mut(unaligned);
+            let (chunks, tail) = to.as_chunks_mut::<32>();
+            let (sources, last) = from[unaligned..].as_chunks::<32>();
+            for (to, from) in chunks.iter_mut().zip(sources) {
+                // SAFETY: the processor has AVX, both hold 32 bytes, and `to` is aligned to that.
+                // Nothing else can reach it before the fence in `drop`.
+                unsafe {
+                    _mm256_stream_si256(
+                        to.as_mut_ptr().cast(),
+                        _mm256_loadu_si256(from.as_ptr().cast()),
+                    )
+                };
+            }
+            if head.len() + tail.len() > 0 {
+                head.copy_from_slice(&from[..unaligned]);
+                tail.copy_from_slice(last);
+            }
+            return;
+        }
+        to.copy_from_slice(from);
+    }
+}
+
+impl Drop for Streamer<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        #[cfg(target_arch = "x86_64")]
+        if self.has_streamed {
+            // SAFETY: every x86-64 has SSE.
+            unsafe { _mm_sfence() };
+        }
+    }
+}
+
+/// Hands out a buffer piece by piece. If it streams, each piece is first written to a staging area.
 pub struct RowWriter<'a> {
     rest: &'a mut [f32],
     /// Empty unless it streams.
     staging: Vec<f32>,
     staged: std::ops::Range<usize>,
+    streamer: Streamer<'a>,
 }
 
 impl<'a> RowWriter<'a> {
-    /// `piece` is the most floats that are asked for at once.
+    /// `piece` is the most floats that are asked for at once. Short of memory, it does not stream.
     #[inline(always)]
     pub fn new(buffer: &'a mut [f32], piece: usize, streams: bool) -> Self {
-        let staging = if streams { vec![0.0; piece + LINE_BYTES] } else { Vec::new() };
+        let streams = streams && !buffer.is_empty();
+        let staging = streams.then(|| try_zeroed_vec(piece + LINE_BYTES).ok()).flatten();
+        let staging: Vec<f32> = staging.unwrap_or_default();
         let start = staging.as_ptr().addr().wrapping_neg() % LINE_BYTES / size_of::<f32>();
-        Self { rest: buffer, staging, staged: start..start }
+        Self { rest: buffer, staging, staged: start..start, streamer: Streamer::default() }
     }
 
     /// Where to write the next floats, unless the buffer has no room for them.
@@ -76,40 +134,12 @@ impl<'a> RowWriter<'a> {
 
     /// Follows each piece.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
     pub fn commit<S: Simd>(&mut self, simd: S) {
-        if self.staging.is_empty() {
-            return;
-        }
-        let values = &self.staging[self.staged.clone()];
-        let Some(target) = self.rest.split_off_mut(..values.len()) else { return };
-        #[cfg(target_arch = "x86_64")]
-        if simd.level().as_avx2().is_some()
-            && target.as_ptr().addr().is_multiple_of(32)
-            && values.len().is_multiple_of(8)
+        if !self.staging.is_empty()
+            && let Some(target) = self.rest.split_off_mut(..self.staged.len())
         {
-            for (to, from) in
-                target.as_chunks_mut::<8>().0.iter_mut().zip(values.as_chunks::<8>().0)
-            {
-                // SAFETY: the processor has AVX, both hold eight floats, and `to` is aligned to
-                // 32 bytes. It stays borrowed until this is dropped, which fences.
-                unsafe { _mm256_stream_ps(to.as_mut_ptr(), _mm256_loadu_ps(from.as_ptr())) };
-            }
-            return;
-        }
-        target.copy_from_slice(values);
-    }
-}
-
-#[cfg(target_arch = "x86_64")]
-impl Drop for RowWriter<'_> {
-    #[inline(always)]
-    fn drop(&mut self) {
-        if !self.staging.is_empty() {
-            // SAFETY: every x86-64 has SSE.
-            unsafe {
-                _mm_sfence();
-            }
+            let values = bytemuck::cast_slice(&self.staging[self.staged.clone()]);
+            self.streamer.copy(simd, values, bytemuck::cast_slice_mut(target));
         }
     }
 }

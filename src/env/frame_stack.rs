@@ -7,6 +7,7 @@
 use fearless_simd::{Level as SimdLevel, Simd, dispatch, prelude::*, u8x16, u8x64};
 
 use crate::error::{Error, Result, ensure, try_collect};
+use crate::memory::Streamer;
 
 /// The most frames in a stack.
 pub const MAX_FRAME_STACK: usize = 1024;
@@ -104,25 +105,29 @@ impl FrameStack {
     }
 
     /// Pushes each of `frames` on to the stack in the same place of `stacks`, in the way that `how`
-    /// gives for its number, if any. Copies the stacks to `out`, unless that is empty.
+    /// gives for its number, if any. Copies the stacks to `out`, unless that is empty, and past
+    /// the cache if it `streams`.
     pub fn push_all(
         &self,
         simd: SimdLevel,
         frames: &[u8],
         stacks: &mut [u8],
-        out: &mut [u8],
+        (out, streams): (&mut [u8], bool),
         how: &dyn Fn(usize) -> Option<Push>,
     ) {
         let pairs =
             frames.chunks_exact(self.frame_bytes).zip(stacks.chunks_exact_mut(self.stack_bytes()));
         let mut copies = out.chunks_exact_mut(self.stack_bytes());
         dispatch!(simd, simd => {
+            let mut streamer = Streamer::default();
             for (number, (frame, stack)) in pairs.enumerate() {
                 if let Some(how) = how(number) {
                     self.push(simd, frame, stack, how);
                 }
-                if let Some(copy) = copies.next() {
-                    copy.copy_from_slice(stack);
+                match copies.next() {
+                    Some(copy) if streams => streamer.copy(simd, stack, copy),
+                    Some(copy) => copy.copy_from_slice(stack),
+                    None => {}
                 }
             }
         });

@@ -2,6 +2,7 @@
 
 use fearless_simd::dispatch;
 use std::ops::Range;
+use std::sync::Mutex;
 
 use super::block::Block;
 use super::frame_stack::{FrameStack, Push};
@@ -9,6 +10,7 @@ use super::lanes::LANES;
 use super::view::as_floats;
 use super::{Batch, Observations, Workers, World};
 use crate::error::{Result, ensure, try_zeros};
+use crate::memory::{SHARED_CACHE_BYTES, prefer_huge_pages};
 use crate::render::Camera;
 
 /// A picture costs about as much as this many more bytes would.
@@ -22,13 +24,15 @@ const BYTES_PER_TASK: usize = 128 << 10;
 pub(super) struct Stacks {
     pub layout: FrameStack,
     pub bytes: Vec<u8>,
-    /// Room for one new frame a game. It is words, so that floats are aligned.
+    /// Room for new frames, of which only as much is touched as the threads need at once. It is
+    /// words, so that floats are aligned.
     new_frames: Vec<u32>,
 }
 
 impl Stacks {
     pub fn new(layout: FrameStack, games: usize) -> Result<Self> {
-        let bytes = try_zeros(games.saturating_mul(layout.stack_bytes()), "the frame stacks")?;
+        let mut bytes = try_zeros(games.saturating_mul(layout.stack_bytes()), "the frame stacks")?;
+        prefer_huge_pages(&mut bytes);
         let new_frames = try_zeros((games * layout.frame_bytes()).div_ceil(4), "the frame stacks")?;
         Ok(Self { layout, bytes, new_frames })
     }
@@ -112,21 +116,28 @@ impl<W: World> Batch<W> {
         let overhead = self.config.view().camera().map_or(0, |_| PICTURE_OVERHEAD_BYTES);
         let (per_task, threads) = share(games.len(), row_len + overhead);
         let firsts = games.clone().step_by(per_task);
-        let mut outs = out.chunks_mut(per_task * row_len);
+        let (out_len, mut outs) = (out.len(), out.chunks_mut(per_task * row_len));
         let Some(mut stacks) = self.stacks.take() else {
             let write = |batch: &Self, (first, out)| batch.write_frames(first, out);
             return self.on_threads(threads, firsts.zip(outs), write);
         };
         let Stacks { layout, bytes, new_frames } = &mut stacks;
         let frame_len = layout.frame_bytes();
-        let frames = &mut bytemuck::cast_slice_mut(new_frames)[..games.len() * frame_len];
+        let streams = bytes.len() + 2 * out_len > SHARED_CACHE_BYTES;
+        // A task takes the first room that is free, so the same few stay in the cache.
+        let rooms = bytemuck::cast_slice_mut(new_frames)
+            .chunks_exact_mut(per_task.min(self.len()) * frame_len);
+        let rooms: Vec<_> = rooms.take(self.workers.threads_for(threads)).map(Mutex::new).collect();
         let parts =
             bytes[games.start * row_len..games.end * row_len].chunks_mut(per_task * row_len);
-        let tasks = firsts.zip(frames.chunks_mut(per_task * frame_len)).zip(parts);
-        let tasks = tasks.map(|task| (task, outs.next().unwrap_or_default()));
-        self.on_threads(threads, tasks, |batch, (((first, frames), stacks), out)| {
+        let tasks = firsts.zip(parts).map(|task| (task, outs.next().unwrap_or_default()));
+        self.on_threads(rooms.len(), tasks, |batch, ((first, stacks), out)| {
             let how = |n: usize| how(&batch.blocks[(first + n) / LANES], (first + n) % LANES);
-            let count = frames.len() / frame_len;
+            let count = stacks.len() / row_len;
+            let Some(mut room) = rooms.iter().cycle().find_map(|room| room.try_lock().ok()) else {
+                return;
+            };
+            let frames = &mut room[..count * frame_len];
             // After a partial reset, most frames are not needed.
             if (0..count).all(|n| how(n).is_some()) {
                 batch.write_frames(first, frames);
@@ -135,7 +146,7 @@ impl<W: World> Batch<W> {
                     batch.write_frames(first + n, &mut frames[n * frame_len..][..frame_len]);
                 }
             }
-            layout.push_all(batch.simd, frames, stacks, out, &how);
+            layout.push_all(batch.simd, frames, stacks, (out, streams), &how);
         });
         self.stacks = Some(stacks);
     }

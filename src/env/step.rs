@@ -9,7 +9,7 @@ use super::view::as_floats;
 use super::world::BlockStep;
 use super::{Autoreset, Batch, Config, LevelSource, Observations, World};
 use crate::error::{Error, Result, ensure, try_collect};
-use crate::memory::RowWriter;
+use crate::memory::{RowWriter, SHARED_CACHE_BYTES};
 
 /// With fewer games each, waking a thread costs more than it saves.
 const GAMES_PER_THREAD: usize = 6144;
@@ -17,8 +17,6 @@ const GAMES_PER_THREAD: usize = 6144;
 const TASK: usize = 8 * LANES;
 /// More games than this do not stay in a core's own cache from step to step.
 const PREFETCHED_GAMES: usize = 3000;
-/// More than this, of games and of two steps' observations, does not stay in the shared cache.
-const STREAMED_BYTES: usize = 20 << 20;
 
 /// Where a step writes, one entry or row a game.
 #[derive(Default)]
@@ -206,7 +204,8 @@ impl<W: World> Batch<W> {
             levels: &self.levels,
             restarts: self.autoreset() == Autoreset::NextStep,
             prefetches: len >= PREFETCHED_GAMES,
-            streams: size_of_val(&*self.blocks) + 2 * size_of_val(whole.floats) > STREAMED_BYTES,
+            streams: size_of_val(&*self.blocks) + 2 * size_of_val(whole.floats)
+                > SHARED_CACHE_BYTES,
         };
         let run = |task: Task<W>| dispatch!(simd, simd => task.run(simd, &shared));
         let mut whole = Task { blocks: &mut self.blocks, ..whole };

@@ -49,7 +49,7 @@ impl PyFrameStack {
             "the frames are not of the shape and type that came before"
         );
         let how = |row: usize| Some(if started[row] { Push::First } else { Push::Next });
-        self.layout.push_all(SimdLevel::new(), frames, stacks, out.values(), &how);
+        self.layout.push_all(SimdLevel::new(), frames, stacks, (out.values(), false), &how);
         Ok(out.finish())
     }
 }
