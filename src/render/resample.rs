@@ -77,7 +77,8 @@ impl Weigh for Picture {
 /// Each cell that a pixel has a part in, and its weight there.
 #[inline(always)]
 fn parts(Overlap { cell, weights }: Overlap) -> impl Iterator<Item = (usize, f32)> {
-    (0..1 + usize::from(weights[1] > 0.0)).map(move |next| (cell + next, weights[next]))
+    let count = if weights[1] > 0.0 { 2 } else { 1 };
+    (0..count).map(move |next| (cell + next, weights[next]))
 }
 
 /// A picture at a camera's scale, with channels from 0 to 255.

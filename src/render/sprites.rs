@@ -123,7 +123,7 @@ fn write_colours(
 ) {
     match colour {
         Colour::Rgb => {
-            write(cells, bytes, |&[rgb @ .., alpha]| rgb.map(|value| byte(adjust(value, alpha))))
+            write(cells, bytes, |&[rgb @ .., alpha]| rgb.map(|value| byte(adjust(value, alpha))));
         }
         Colour::Gray => write(cells, bytes, |&[rgb @ .., alpha]| [byte(adjust(luma(rgb), alpha))]),
     }

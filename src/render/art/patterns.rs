@@ -22,6 +22,9 @@ const HEIGHT: f32 = BOARD_HEIGHT_PX as f32;
 type Motif = fn(&mut Brush, &Paint);
 const REACH: f32 = 3.0;
 
+const ZIGZAG: [(f32, f32); 5] = [(-2.4, 0.5), (-1.2, -0.5), (0.0, 0.5), (1.2, -0.5), (2.4, 0.5)];
+const CROSS: [(f32, f32); 5] = [(-1.3, 0.0), (1.3, 0.0), (0.0, 0.0), (0.0, -1.3), (0.0, 1.3)];
+
 /// Each motif, with about the area that it covers.
 const MOTIFS: [(Motif, f32); 12] = [
     (|brush, paint| brush.disc((0.0, 0.0), 1.0, paint), 3.1),
@@ -34,22 +37,8 @@ const MOTIFS: [(Motif, f32); 12] = [
     (|brush, paint| brush.polygon(&[(0.0, -1.7), (1.0, 0.0), (0.0, 1.7), (-1.0, 0.0)], paint), 3.4),
     (|brush, paint| brush.line(&[(-1.6, 2.4), (1.6, -2.4)], 0.6, paint), 3.7),
     (|brush, paint| brush.line(&[(-2.4, -1.4), (2.4, 1.4)], 0.7, paint), 4.3),
-    (
-        |brush, paint| {
-            brush.line(
-                &[(-2.4, 0.5), (-1.2, -0.5), (0.0, 0.5), (1.2, -0.5), (2.4, 0.5)],
-                0.6,
-                paint,
-            )
-        },
-        4.0,
-    ),
-    (
-        |brush, paint| {
-            brush.line(&[(-1.3, 0.0), (1.3, 0.0), (0.0, 0.0), (0.0, -1.3), (0.0, 1.3)], 0.7, paint)
-        },
-        3.9,
-    ),
+    (|brush, paint| brush.line(&ZIGZAG, 0.6, paint), 4.0),
+    (|brush, paint| brush.line(&CROSS, 0.7, paint), 3.9),
     (|brush, paint| brush.ring((0.0, 0.0), 1.3, 0.55, paint), 4.5),
 ];
 
