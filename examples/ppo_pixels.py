@@ -48,6 +48,27 @@ class Actor(nn.Module):
         return self.agent(pixels)[:, :3]
 
 
+def report(agent: Agent, steps: int) -> None:
+    @torch.no_grad()
+    def act(pixels: Any) -> Tensor:
+        return Actor(agent)(torch.from_numpy(pixels)).argmax(-1)
+
+    height = cloudhop.evaluate(act, 32, levels="train", **PIXELS).mean
+    print(f"{steps:>12,} steps: {height:7.1f} m on training levels", flush=True)
+
+
+def export(agent: Agent, path: str) -> None:
+    example = torch.zeros(2, *PIXELS["image_size"], 1, dtype=torch.uint8)
+    torch.onnx.export(
+        Actor(agent).eval(),
+        (example,),
+        path,
+        dynamic_shapes=[{0: "games"}],
+        external_data=False,
+        verbose=False,
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description="Trains a network from pixels with PPO.")
     parser.add_argument("--out", default="pixels.onnx")
@@ -59,21 +80,11 @@ def main() -> None:
     torch.set_flush_denormal(True)
     torch.manual_seed(args.seed)
     agent = Agent()
-    actor = Actor(agent).eval()
-
-    @torch.no_grad()
-    def act(pixels: Any) -> Tensor:
-        return actor(torch.from_numpy(pixels)).argmax(-1)
-
-    def checkpoint(steps: int) -> None:
-        height = cloudhop.evaluate(act, 32, levels="train", **PIXELS).mean
-        print(f"{steps:>12,} steps: {height:7.1f} m on training levels", flush=True)
-
     envs = gym.make_vec("CloudHop-v0", num_envs=256, num_threads=args.threads, **PIXELS)
     train(
         agent,
         envs,
-        checkpoint,
+        lambda steps: report(agent, steps),
         steps=int(args.steps),
         seed=args.seed,
         learning_rate=2e-3,
@@ -81,15 +92,7 @@ def main() -> None:
         epochs=1,
         batch_size=256,
     )
-    example = torch.from_numpy(envs.reset()[0])
-    torch.onnx.export(
-        actor,
-        (example,),
-        args.out,
-        dynamic_shapes=[{0: "games"}],
-        external_data=False,
-        verbose=False,
-    )
+    export(agent, args.out)
 
 
 if __name__ == "__main__":
