@@ -4,10 +4,10 @@ import math
 import random
 from fractions import Fraction as F
 
-import gymnasium as gym
+import numpy as np
 import pytest
 
-import cloudhop  # noqa: F401
+from cloudhop.envs import TilesEnv
 from model import short_way
 
 
@@ -36,6 +36,15 @@ class Model:
             and top - 72 < y
             and (y < top or (inclusive and y == top))
         ]
+
+    def window(self):
+        """The last 495 values of the observation."""
+        planes = np.zeros((11, 5, 9), np.float32)
+        for (centre, top), symbol in self.tiles.items():
+            row = self.y // 40 + 7 - top // 40
+            if 0 <= row < 11 and (symbol in "#*" or top >= self.best - 300):
+                planes[row, "#=~!*".index(symbol), (centre // 40 - self.x // 40 + 4) % 9] = 1
+        return planes.ravel()
 
     def tick(self, action):
         if self.standing and action >= 3:
@@ -93,7 +102,7 @@ def test_random_maps_rules_and_play(seed):
             "steer_speed": chance.choice([300, 1320, 60 * chance.randint(1, 22)]),
         }
         frame_skip, plain = chance.choice([4, 4, 3, 2, 1]), Model(rows, **rules)
-        env = gym.make("CloudHopTiles-v0", map="\n".join(rows), frame_skip=frame_skip, **rules)
+        env = TilesEnv(map="\n".join(rows), objective="height", frame_skip=frame_skip, **rules)
         env.reset()
         action = outcome = None
         for _ in range(60):
@@ -102,7 +111,7 @@ def test_random_maps_rules_and_play(seed):
                 if action is None or chance.random() < 0.3
                 else action
             )
-            before, (_, reward, _, _, info) = plain.best, env.step(action)
+            before, (observation, reward, _, _, info) = plain.best, env.step(action)
             for _ in range(frame_skip):
                 outcome = outcome or plain.tick(action)
             assert env.unwrapped.chick == (
@@ -112,6 +121,7 @@ def test_random_maps_rules_and_play(seed):
                 float(plain.best),
             )
             assert (reward, info.get("outcome")) == (float((plain.best - before) / 10), outcome)
+            assert (observation[17:] == plain.window()).all()
             steps += 1
             if outcome:
                 break

@@ -24,7 +24,7 @@ SAVED = {
 
 
 def start_of(map, **keywords):
-    env = gym.make("CloudHopTiles-v0", map=map, **keywords)
+    env = gym.make("CloudHopTiles-v1", map=map, **keywords)
     return env.reset(seed=0)[0], env.unwrapped.get_state()
 
 
@@ -33,7 +33,7 @@ def start_of(map, **keywords):
 def test_every_built_in_map_can_be_finished(name, auto_jump):
     solution = cloudhop.solve(map=name, auto_jump=auto_jump)
     env, actions = (
-        gym.make("CloudHopTiles-v0", map=name, auto_jump=auto_jump),
+        gym.make("CloudHopTiles-v1", map=name, auto_jump=auto_jump),
         iter(solution.actions),
     )
     assert solution.reaches_goal
@@ -72,7 +72,7 @@ def test_a_map_of_10_000_rows_is_climbed_exactly():
         + "....@....\n#########"
     )
     solution = cloudhop.solve(map=tower, time_limit=None)
-    env, actions = gym.make("CloudHopTiles-v0", map=tower, time_limit=None), iter(solution.actions)
+    env, actions = gym.make("CloudHopTiles-v1", map=tower, time_limit=None), iter(solution.actions)
     assert play_alone(env, 0, lambda _: next(actions))[1::2] == (solution.height, Outcome.GOAL)
     assert solution.height == pytest.approx(40_001, abs=1.5)
 
@@ -116,7 +116,7 @@ def test_other_bad_maps(tmp_path):
 
 
 def test_the_observation_is_the_window_round_the_chick():
-    env = gym.make("CloudHopTiles-v0", map=CLEAN, auto_jump=False)
+    env = gym.make("CloudHopTiles-v1", map=CLEAN, auto_jump=False)
     assert env.action_space == gym.spaces.Discrete(6)
     env.reset()
     for _ in range(3):
@@ -136,7 +136,7 @@ def test_the_observation_is_the_window_round_the_chick():
 
 
 def test_a_list_of_maps_is_indexed_by_level():
-    envs = gym.make_vec("CloudHopTiles-v0", 200, map=["wrap", CLEAN])
+    envs = gym.make_vec("CloudHopTiles-v1", 200, map=["wrap", CLEAN])
     observations, info = envs.reset(seed=0)
     assert set(info["level"]) == {0, 1}
     assert (observations[info["level"] == 1] == start_of(CLEAN)[0]).all()
@@ -148,14 +148,14 @@ def test_evaluation_cycles_through_the_maps():
     result = cloudhop.evaluate("random", 400, map=["wrap", SEALED])
     assert result.episodes["level"].tolist() == [0, 1] * 200
     assert 0.1 < result.outcomes[Outcome.GOAL] <= 0.5
-    assert result.interval().covers == "episodes"
+    assert result.interval().covers == "levels"
     assert "goal" in repr(result)
 
 
 @pytest.mark.parametrize("name", ["greedy", "expert", "ppo"])
 def test_a_built_in_that_cannot_play_a_map_says_so(name):
     with pytest.raises(ValueError, match=f"{name} is for the endless game"):
-        cloudhop.evaluate(name, env_id="CloudHopTiles-v0")
+        cloudhop.evaluate(name, env_id="CloudHopTiles-v1")
 
 
 def test_the_climb_is_the_default_and_rewards_add_up_to_its_height():
@@ -164,3 +164,21 @@ def test_the_climb_is_the_default_and_rewards_add_up_to_its_height():
     steps = [env.step(action) for action in cloudhop.solve(map="climb").actions]
     assert np.sum([step[1] for step in steps]) == pytest.approx(steps[-1][4]["height"])
     assert steps[-1][2:4] == (True, False)
+
+
+@pytest.mark.parametrize("auto_jump", [True, False])
+def test_each_game_of_a_batch_is_the_twin_of_a_single_one(auto_jump):
+    keywords = {"map": cloudhop.generate_maps(20, difficulty=(0, 0.5)), "auto_jump": auto_jump}
+    envs = gym.make_vec("CloudHopTiles-v1", 83, **keywords)
+    singles = [gym.make("CloudHopTiles-v1", **keywords).unwrapped for _ in range(83)]
+    envs.reset(seed=[*range(83)])
+    for seed, env in enumerate(singles):
+        env.reset(seed=seed)
+    over, random = np.zeros(83, bool), np.random.default_rng(0)
+    for actions in random.integers(envs.single_action_space.n, size=(30, 83)).repeat(4, axis=0):
+        observations, rewards, terminated, truncated, _ = envs.step(actions)
+        for game, env in enumerate(singles):
+            alone = (env.reset()[0], 0) if over[game] else env.step(actions[game])
+            assert (observations[game].tobytes(), rewards[game]) == (alone[0].tobytes(), alone[1])
+        over = terminated | truncated
+    assert envs.get_state() == [env.get_state() for env in singles]
