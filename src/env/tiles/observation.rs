@@ -47,11 +47,15 @@ impl Tiles {
         let half = COLUMNS as i32 / 2;
         let leftmost = column.simd_lt(half).select(column + COLUMNS as i32, column) - half;
         let mut rows = state.rows::<S, ROWS>(simd, self.maps.slots(), group, lowest);
-        // Rows above the chick's own are always on the board.
-        for number in 0..=ROWS_BELOW {
-            let is_shown = chick.board_holds((lowest + (number as i32 + 1)) * TILE);
-            rows[number] =
-                rows[number].without(is_shown.select(zero, rows[number].layers().clouds()));
+        for number in 0..ROWS {
+            let mut is_shown = chick.board_holds((lowest + (number as i32 + 1)) * TILE);
+            if number == ROWS - 1 {
+                // It is above the board only once a fast chick has risen into a storm. The ids fix
+                // that it is then hidden only if some tile is gone.
+                is_shown |= !state.has_gone_tiles(simd, group);
+            }
+            let hidden = is_shown.select(zero, rows[number].layers().clouds());
+            rows[number] = rows[number].without(hidden);
         }
 
         let mut words = [zero; WORDS + 1];

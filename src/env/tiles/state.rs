@@ -1,6 +1,6 @@
 //! A block of games on maps, and how their tiles are fetched for a vector pass.
 
-use fearless_simd::{i32x8, i32x16, prelude::*};
+use fearless_simd::{i32x8, i32x16, mask32x16, prelude::*};
 
 use crate::env::chicks::Chicks;
 use crate::env::lanes::{GROUP, LANES, Lanes, Vector, columns_of_pairs, load, store};
@@ -115,18 +115,26 @@ impl TileState {
         }
 
         // From row -15 up, so that a shift by `lowest + 15` lines it up with `rows`.
-        let (mut gone, mut any) = ([zero; 16], zero);
+        let mut gone = [zero; 16];
         for depth in 0..GONE_ROWS {
             gone[15 - depth] = load(simd, &self.gone[depth], group);
-            any |= gone[15 - depth];
         }
-        if any.simd_ne(0).any_true() {
+        if self.has_gone_tiles(simd, group).any_true() {
             shift_down(&mut gone, lowest + 15);
             for number in 0..N {
                 rows[number] = rows[number].without(gone[number]);
             }
         }
         rows
+    }
+
+    #[inline(always)]
+    pub(super) fn has_gone_tiles<S: Simd>(&self, simd: S, group: usize) -> mask32x16<S> {
+        let mut all = i32x16::splat(simd, 0);
+        for depth in 0..GONE_ROWS {
+            all |= load(simd, &self.gone[depth], group);
+        }
+        all.simd_ne(0)
     }
 
     /// Moves each origin of a group up by its number of `rows`, from 0 to 15.
