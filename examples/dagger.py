@@ -6,11 +6,9 @@ cloudhop eval dagger.onnx random --obs-type grayscale --image-size 40,36
 The expert reads each game's true state, so it can label whatever frame the student blunders into.
 """
 
-import argparse
-
 import gymnasium as gym
 import torch
-from ppo_pixels import PIXELS, Actor, Agent, export, report
+from ppo_pixels import PIXELS, Actor, Agent, export, report, set_up
 from torch import Tensor, nn
 
 GAMES, BATCH_SIZE, LEARNING_RATE = 256, 256, 2e-3
@@ -61,15 +59,7 @@ def train(agent: Agent, envs: gym.vector.VectorEnv, steps: int, seed: int) -> No
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Trains a network from pixels with DAgger.")
-    parser.add_argument("--out", default="dagger.onnx")
-    parser.add_argument("--steps", type=float, default=1.5e6)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--threads", type=int, default=2)
-    args = parser.parse_args()
-    torch.set_num_threads(args.threads)
-    torch.set_flush_denormal(True)
-    torch.manual_seed(args.seed)
+    args = set_up("Trains a network from pixels with DAgger.", "dagger.onnx")
     agent = Agent()
     # Resetting within the step means that every frame is one that needs an action.
     envs = gym.make_vec(

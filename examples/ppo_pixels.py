@@ -69,9 +69,10 @@ def export(agent: Agent, path: str) -> None:
     )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Trains a network from pixels with PPO.")
-    parser.add_argument("--out", default="pixels.onnx")
+def set_up(description: str, out: str) -> argparse.Namespace:
+    """Reads the command line, and prepares torch."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--out", default=out)
     parser.add_argument("--steps", type=float, default=1.5e6)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--threads", type=int, default=2)
@@ -79,6 +80,11 @@ def main() -> None:
     torch.set_num_threads(args.threads)
     torch.set_flush_denormal(True)
     torch.manual_seed(args.seed)
+    return args
+
+
+def main() -> None:
+    args = set_up("Trains a network from pixels with PPO.", "pixels.onnx")
     agent = Agent()
     envs = gym.make_vec("CloudHop-v0", num_envs=256, num_threads=args.threads, **PIXELS)
     train(
