@@ -188,14 +188,20 @@ impl<W: World> Policy<W> for MlpPolicy<'_> {
     }
 
     fn act(&self, turn: &Turn<W>, actions: &mut [u8], scratch: &mut Vec<f32>) -> Result<()> {
-        self.network.score(turn.observations, turn.rows, scratch, |position, scores| {
-            let noise = (!self.deterministic).then(|| turn.noise[position]);
-            actions[turn.rows[position]] = match scores.as_array::<3>() {
-                // With its length known, the choice among the endless game's actions has no loop.
-                Some(scores) => choose(scores, noise),
-                None => choose(scores, noise),
-            };
-        })
+        self.network.score(
+            turn.observations,
+            turn.rows,
+            scratch,
+            #[inline(always)]
+            |position, scores| {
+                let noise = (!self.deterministic).then(|| turn.noise[position]);
+                actions[turn.rows[position]] = match scores.as_array::<3>() {
+                    // With its length known, the choice among the endless game's actions has no loop.
+                    Some(scores) => choose(scores, noise),
+                    None => choose(scores, noise),
+                };
+            },
+        )
     }
 }
 
