@@ -105,7 +105,9 @@ def test_a_state_with_other_frames_is_refused():
 
 def test_a_batch_that_is_written_past_the_cache_gives_the_same_stacks():
     def last(count):
-        envs = gym.make_vec("CloudHop-v0", count, obs_type="rgb", image_size=(61, 59), frame_stack=3)
+        envs = gym.make_vec(
+            "CloudHop-v0", count, obs_type="rgb", image_size=(61, 59), frame_stack=3
+        )
         envs.reset(seed=0)
         return [envs.step(np.arange(count) % 3)[0] for _ in range(3)][-1]
 

@@ -20,6 +20,10 @@ VARIANTS = [
     ("CloudHop-v0", {"obs_type": "grayscale", "num_levels": 3, "start_level": 5}),
     ("CloudHopTiles-v0", {"map": ["gray", "wrap", "stomp"], "auto_jump": False, "time_limit": 4}),
     ("CloudHopTiles-v0", {"map": "storms", "obs_type": "rgb", "image_size": (30, 18)}),
+    ("CloudHopNight-v0", {"frame_stack": 3, "time_limit": 4}),
+    ("CloudHopVaried-v0", {"flash_ticks": 6, "start_height": 780}),
+    ("CloudHopThemes-v0", {"image_size": (20, 12), "frame_stack": 2, "time_limit": 4}),
+    ("CloudHopTiles-v1", {"map": ["gap", "wrap"], "time_limit": 4}),
 ]
 
 

@@ -4,6 +4,7 @@ import multiprocessing
 import signal
 import subprocess
 import sys
+import sysconfig
 import threading
 import time
 
@@ -98,6 +99,26 @@ def test_two_threads_on_one_env_take_turns_or_get_a_clear_error():
     for _ in range(outcomes.count("stepped")):
         twin.step(actions)
     assert envs.get_state() == twin.get_state()
+
+
+@pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="Python has its lock")
+def test_free_threaded_python_survives_a_list_that_changes_during_a_step():
+    code = """
+import contextlib, sys, threading, gymnasium as gym, cloudhop
+envs, actions, done = gym.make_vec("CloudHop-v0", 4096), [], threading.Event()
+envs.reset()
+def refill():
+    while not done.is_set():
+        actions[:] = []
+        actions[:] = [2] * 4096
+threading.Thread(target=refill).start()
+for _ in range(500):
+    with contextlib.suppress(ValueError):
+        envs.step(actions)
+done.set()
+print(sys._is_gil_enabled())
+"""
+    assert run_python(code).strip() == "True"
 
 
 def test_another_env_steps_while_one_is_in_its_step():

@@ -23,6 +23,14 @@ from test_golden import digest
             (176, 4068.125, 275, 4068.125),
             "1988d6c93f6f4643",
         ),
+        # With stacked frames, and with a rule and a level that wait for the next episode.
+        (
+            "v2-endless",
+            "CloudHopVaried-v0",
+            {"frame_stack": 3},
+            (348.0, 4749.764444444444, -19.133333333333333, 4749.857777777778),
+            "c8d7504659d8f6d4",
+        ),
     ],
 )
 def test_states(name, env_id, keywords, chick, continued):
