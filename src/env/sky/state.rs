@@ -138,7 +138,7 @@ impl SkyState {
     ) {
         let Restored { pose, origin_px, rng_state, last_storm, vanished, end, slots } = *game;
         self.chicks.place(lane, pose, rules.physics());
-        self.stacks[lane].0 = *slots;
+        self.stacks[lane].0.copy_from_slice(slots);
         let (altitude_px, white) = (rules.layout().altitude_px(origin_px), slots[end - 1]);
         let generator = Generator {
             rng_state,
