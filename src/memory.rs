@@ -78,7 +78,7 @@ impl<'a> Streamer<'a> {
                     _mm256_stream_si256(
                         to.as_mut_ptr().cast(),
                         _mm256_loadu_si256(from.as_ptr().cast()),
-                    )
+                    );
                 };
             }
             if head.len() + tail.len() > 0 {

@@ -107,7 +107,7 @@ fn skipping_zeros_changes_no_bit() {
         let mut network = Mlp::new(std::slice::from_ref(&layer), Activation::Relu).unwrap();
         let mut inputs = values(2, 31 * 150, 1.0);
         for (index, input) in inputs.iter_mut().enumerate() {
-            if index < 6 * 150 || hash(3, index as u64) % 8 > 0 {
+            if index < 6 * 150 || !hash(3, index as u64).is_multiple_of(8) {
                 *input = 0.0;
             }
         }

@@ -95,8 +95,8 @@ impl World for Tiles {
     }
 
     #[inline(always)]
-    fn step<S: Simd>(&self, simd: S, state: &mut TileState, step: BlockStep) {
-        self.step_block(simd, state, step);
+    fn step<S: Simd>(&self, simd: S, state: &mut TileState, mut step: BlockStep) {
+        self.step_block(simd, state, &mut step);
     }
 
     #[inline(always)]

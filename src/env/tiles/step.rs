@@ -12,7 +12,7 @@ use crate::game::{Chick, Outcome};
 
 impl Tiles {
     #[inline(always)]
-    pub(super) fn step_block<S: Simd>(&self, simd: S, state: &mut TileState, step: BlockStep) {
+    pub(super) fn step_block<S: Simd>(&self, simd: S, state: &mut TileState, step: &mut BlockStep) {
         let (mut earned, mut codes): (Lanes<i32>, Lanes<i32>) = ([0; LANES], [0; LANES]);
         let (zero, one) = (i32x16::splat(simd, 0), i32x16::splat(simd, 1));
         let mut rows_risen = [0; LANES];

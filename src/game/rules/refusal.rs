@@ -86,7 +86,7 @@ fn mend_several(scope: Scope, values: RuleValues, involved: &[Rule]) -> String {
     )
 }
 
-/// Such as "max_gap can be 55 to 213 px, or gravity 1067 to 1454 px/s²", if any value is accepted.
+/// Such as `max_gap can be 55 to 213 px, or gravity 1067 to 1454 px/s²`, if any value is accepted.
 fn choices(rules: &[Rule], accepts: impl Fn(Rule, f64) -> bool) -> Option<String> {
     let mut phrases = Vec::new();
     for &rule in rules {

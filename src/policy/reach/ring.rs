@@ -38,7 +38,9 @@ impl Ring {
 
     const fn new(step_px: usize) -> Self {
         let mut spacing_px = step_px;
-        while step_px % spacing_px != 0 || BOARD_WIDTH_PX as usize % spacing_px != 0 {
+        while !step_px.is_multiple_of(spacing_px)
+            || !(BOARD_WIDTH_PX as usize).is_multiple_of(spacing_px)
+        {
             spacing_px -= 1;
         }
         Self {

@@ -75,7 +75,7 @@ struct Buffers {
     header: Header,
     len: i64,
     kinds: *const c_int,
-    buffers: *const *const Buffer,
+    items: *const *const Buffer,
 }
 
 #[repr(C)]
@@ -191,8 +191,8 @@ impl<'a> Call<'a> {
             Ok(Self {
                 fingerprint: *fingerprint.value,
                 operation: borrowed(operation.start, operation.len),
-                arguments: borrowed(arguments.buffers, arguments.len as usize),
-                results: borrowed(results.buffers, results.len as usize),
+                arguments: borrowed(arguments.items, arguments.len as usize),
+                results: borrowed(results.items, results.len as usize),
             })
         }
     }
