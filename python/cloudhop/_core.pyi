@@ -10,8 +10,8 @@ __all__ = [
     "MAX_THREADS",
     "VERSION",
     "Batch",
+    "Config",
     "FrameStack",
-    "Game",
     "Map",
     "Mlp",
     "Player",
@@ -45,11 +45,11 @@ def generate_maps(
 def set_maps(batch: Batch, maps: tuple[Map, ...]) -> None: ...
 def retired_maps(batch: Batch) -> list[tuple[int, str]]: ...
 def set_retired_maps(batch: Batch, retired: list[tuple[int, str]]) -> None: ...
-def search_maps(game: Game, num_threads: int) -> list[tuple[str, float, bytes]]: ...
+def search_maps(game: Config, num_threads: int) -> list[tuple[str, float, bytes]]: ...
 def usable_cores() -> int: ...
 def xla_handler() -> object: ...
 def xla_register(
-    fingerprint: int, config: Game, start_level: int, num_levels: int | None
+    fingerprint: int, config: Config, start_level: int, num_levels: int | None
 ) -> int: ...
 def hash(seed: int, index: int) -> int: ...
 def episode_seeds(
@@ -57,7 +57,7 @@ def episode_seeds(
 ) -> NDArray[np.uint64]: ...
 def choose(logits: NDArray[np.float32], noise: NDArray[np.uint64] | None) -> NDArray[np.int64]: ...
 def play(
-    config: Game,
+    config: Config,
     players: Sequence[Player | Mlp],
     levels: NDArray[np.int64],
     seeds: NDArray[np.uint64],
@@ -66,7 +66,7 @@ def play(
     keep_actions: bool,
 ) -> tuple[_Columns, NDArray[np.uint8]]: ...
 def replay(
-    config: Game,
+    config: Config,
     levels: NDArray[np.int64],
     seeds: NDArray[np.uint64],
     actions: NDArray[np.uint8],
@@ -86,7 +86,7 @@ class Map:
     def __new__(cls, text: str) -> Self: ...
 
 @final
-class Game:
+class Config:
     def __new__(
         cls, rules: dict[str, Any], keywords: dict[str, Any], tiles: tuple[list[Map], bool] | None
     ) -> Self: ...
@@ -117,7 +117,7 @@ class Batch:
     orders: bytes
     def __new__(
         cls,
-        config: Game,
+        config: Config,
         *,
         num_envs: int | None,
         num_threads: int | None,
@@ -163,7 +163,7 @@ class Mlp:
 
 @final
 class Player:
-    def __new__(cls, name: str, config: Game) -> Self: ...
+    def __new__(cls, name: str, config: Config) -> Self: ...
     def check_standalone(self) -> None: ...
     def act(self, observations: NDArray[Any], noise: NDArray[np.uint64]) -> NDArray[np.int64]: ...
 
@@ -171,7 +171,7 @@ class Player:
 class Rollout:
     def __new__(
         cls,
-        config: Game,
+        config: Config,
         levels: NDArray[np.int64],
         seeds: NDArray[np.uint64],
         rows: int,

@@ -26,7 +26,7 @@ def level(id: int, up_to: float = 1000.0, **rules: Any) -> NDArray[np.void]:
     """
     for name in rules.keys() & SETTINGS.keys() - {"rule_sets"}:
         raise TypeError(f"got an unexpected keyword argument {name!r}: levels do not depend on it")
-    x, y, kind = Definition.endless(**rules).game.clouds(id, up_to)
+    x, y, kind = Definition.endless(**rules).config.clouds(id, up_to)
     clouds = np.empty(len(x), [("x", np.int64), ("y", np.int64), ("kind", np.int8)])
     clouds["x"], clouds["y"], clouds["kind"] = x, y, kind
     return clouds
@@ -34,7 +34,7 @@ def level(id: int, up_to: float = 1000.0, **rules: Any) -> NDArray[np.void]:
 
 def level_rules(id: int, env_id: str | None = None, **keywords: Any) -> dict[str, float]:
     """The rules that a level has in the game of `env_id` and `keywords`, as keywords themselves."""
-    game = definition_of(env_id, keywords).game
+    game = definition_of(env_id, keywords).config
     rules = game.rules_of(_checks.integer("level", id, high=_core.MAX_LEVEL))
     return {name: value if name.endswith("_chance") else int(value) for name, value in rules}
 
@@ -44,7 +44,7 @@ def solve(level: int | None = None, *, env_id: str | None = None, **keywords: An
 
     The search is exact. A map whose goal cannot be reached gives its highest climb.
     """
-    game = definition_of(env_id, keywords).game
+    game = definition_of(env_id, keywords).config
     if game.repeat_action_probability:
         raise ValueError(
             "solve needs repeat_action_probability=0: no plan replays if actions stick"

@@ -22,7 +22,7 @@ use crate::render::{Camera, Colour};
 const HIGHEST_LISTING_METRES: f64 = 1e7;
 
 /// A world, its rules and settings, and how it is observed.
-#[pyclass(name = "Game", module = "cloudhop._core", frozen)]
+#[pyclass(name = "Config", module = "cloudhop._core", frozen)]
 pub struct PyConfig {
     pub(super) config: Either<Config<Sky>, Config<Tiles>>,
 }

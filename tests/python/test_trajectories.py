@@ -147,7 +147,7 @@ def test_a_results_folder_is_refused(tmp_path):
 
 @pytest.mark.parametrize("steps", [[14, 16], [16, 14], [15, 14], [15, 16]])
 def test_the_core_refuses_actions_that_do_not_end_with_their_episodes(steps):
-    game = gym.make("CloudHop-v0", time_limit=1).unwrapped.definition.game
+    game = gym.make("CloudHop-v0", time_limit=1).unwrapped.definition.config
     episodes = np.zeros(2, np.int64), np.zeros(2, np.uint64)
     with pytest.raises(ValueError, match="does not end with its last action"):
         _core.replay(game, *episodes, np.ones(sum(steps), np.uint8), np.array(steps), 1)

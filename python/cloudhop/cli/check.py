@@ -94,7 +94,9 @@ def _examine(
             findings[source] = Finding(source, "invalid", str(error))
     if valid:
         suite = Suite.of_parsed({source.name: parsed for source, parsed in valid.items()})
-        searches = _core.search_maps(definition_of(env_id, keywords | {"map": suite}).game, threads)
+        searches = _core.search_maps(
+            definition_of(env_id, keywords | {"map": suite}).config, threads
+        )
         for source, (verdict, height, actions) in zip(valid, searches, strict=True):
             findings[source] = _finding(source, valid[source].text, verdict, height, actions)
     return [findings[source] for source in sources]

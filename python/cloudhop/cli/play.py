@@ -60,7 +60,7 @@ def play(
     settings: dict[str, Any] = {"frame_skip": 1} | arguments.env_keywords(keywords, maps)
     env_id, game = (
         resolve_id(env, settings),
-        definition_of(env, settings, ignore_wrappers=True).game,
+        definition_of(env, settings, ignore_wrappers=True).config,
     )
     level_count = game.map_count or _core.FIRST_TEST_LEVEL
     level = random.randrange(level_count) if level is None else level

@@ -26,7 +26,7 @@ class Chick(NamedTuple):
     best: Any
 
 
-class Games(Seeded):
+class Controls(Seeded):
     """A batch of games in the native core, with the controls that Gymnasium's API lacks.
 
     What is an array with one value a game in a vector environment is a number in a single one.
@@ -43,7 +43,7 @@ class Games(Seeded):
         self._batch_keywords = batch_keywords
         self._batch = self._new_batch()
         self._levels: tuple[NDArray[np.uint64], NDArray[np.float64] | None] | None = None
-        fps = TICKS_PER_SECOND // definition.game.frame_skip
+        fps = TICKS_PER_SECOND // definition.config.frame_skip
         return {"render_modes": ["rgb_array"], "render_fps": fps}
 
     @property
@@ -137,7 +137,7 @@ class Games(Seeded):
             self._batch.set_states(attributes["_batch"], None, None)
 
     def _new_batch(self) -> _core.Batch:
-        return _core.Batch(self._definition.game, **self._batch_keywords)
+        return _core.Batch(self._definition.config, **self._batch_keywords)
 
 
 def _rule_values(name: str, given: ArrayLike, games: int) -> NDArray[np.float64]:
@@ -152,14 +152,14 @@ def _rule_values(name: str, given: ArrayLike, games: int) -> NDArray[np.float64]
 def fixed(name: str, read: Callable[[Any], Any], advice: str = "make a new environment") -> Any:
     """A keyword as an attribute: assigning to it would otherwise do nothing, silently."""
 
-    def refuse(env: Games, value: object) -> None:
+    def refuse(env: Controls, value: object) -> None:
         raise AttributeError(f"{name} cannot be assigned: {advice}")
 
     return property(read, refuse)
 
 
-def _rule(env: Games, name: str) -> Any:
-    names = [rule for rule, _ in env.definition.game.rules]
+def _rule(env: Controls, name: str) -> Any:
+    names = [rule for rule, _ in env.definition.config.rules]
     if name not in names:
         raise AttributeError(f"this game has no rule {name}")
     if env.definition.setting("rule_sets") is not None:
@@ -168,20 +168,22 @@ def _rule(env: Games, name: str) -> Any:
     return env._per_game(values if name.endswith("_chance") else values.astype(np.int64))
 
 
-def _setting(env: Games, name: str) -> Any:
+def _setting(env: Controls, name: str) -> Any:
     return env.definition.setting(name)
 
 
-def _batch_keyword(env: Games, name: str) -> Any:
+def _batch_keyword(env: Controls, name: str) -> Any:
     return env._batch_keywords[name]
 
 
-for _name, _ in Definition.endless().game.rules:
+for _name, _ in Definition.endless().config.rules:
     _advice = f"call set_rules({_name}=...)"
-    setattr(Games, _name, fixed(_name, partial(_rule, name=_name), _advice))
+    setattr(Controls, _name, fixed(_name, partial(_rule, name=_name), _advice))
 for _name in SETTINGS:
-    setattr(Games, _name, fixed(_name, partial(_setting, name=_name)))
+    setattr(Controls, _name, fixed(_name, partial(_setting, name=_name)))
 for _name in ("start_level", "num_levels"):
-    setattr(Games, _name, fixed(_name, partial(_batch_keyword, name=_name), "call set_levels(ids)"))
+    setattr(
+        Controls, _name, fixed(_name, partial(_batch_keyword, name=_name), "call set_levels(ids)")
+    )
 for _name in ("num_threads", "copy"):
-    setattr(Games, _name, fixed(_name, partial(_batch_keyword, name=_name)))
+    setattr(Controls, _name, fixed(_name, partial(_batch_keyword, name=_name)))

@@ -46,7 +46,7 @@ class Definition:
         if "rule_sets" in self.keywords:
             sets = _rule_sets(self.keywords["rule_sets"])
             object.__setattr__(self, "keywords", self.keywords | {"rule_sets": sets})
-        self.game  # noqa: B018  (refuses bad keywords at once)
+        self.config  # noqa: B018  (refuses bad keywords at once)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Definition, (self.keywords, self.maps, self.auto_jump)
@@ -65,10 +65,10 @@ class Definition:
         return self.keywords.get(name, SETTINGS[name])
 
     @cached_property
-    def game(self) -> _core.Game:
+    def config(self) -> _core.Config:
         rules = {name: value for name, value in self.keywords.items() if name not in SETTINGS}
         tiles = None if self.maps is None else ([*self.maps.parsed], self.auto_jump)
-        return _core.Game(rules, self._checked_settings(), tiles)
+        return _core.Config(rules, self._checked_settings(), tiles)
 
     def _checked_settings(self) -> dict[str, Any]:
         settings = {name: self.setting(name) for name in SETTINGS}
@@ -93,8 +93,8 @@ class Definition:
         }
 
     def observation_space(self) -> gym.spaces.Box:
-        shape = tuple(self.game.observation_shape)
-        if self.game.has_pixels:
+        shape = tuple(self.config.observation_shape)
+        if self.config.has_pixels:
             return gym.spaces.Box(0, 255, shape, np.uint8)
         return gym.spaces.Box(-1.0, 1.0, shape, np.float32)
 

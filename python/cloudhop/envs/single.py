@@ -8,10 +8,10 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from cloudhop.envs.base import Chick, Games
+from cloudhop.envs.base import Chick, Controls
 
 
-class CloudHopEnv(Games, gym.Env[NDArray[Any], Any]):
+class CloudHopEnv(Controls, gym.Env[NDArray[Any], Any]):
     """The endless game. `keywords` are its rules and settings."""
 
     metadata: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 15}  # noqa: RUF012
@@ -37,7 +37,7 @@ class CloudHopEnv(Games, gym.Env[NDArray[Any], Any]):
         )
         self.render_mode = render_mode
         self.observation_space = definition.observation_space()
-        self.action_space = gym.spaces.Discrete(definition.game.action_count)
+        self.action_space = gym.spaces.Discrete(definition.config.action_count)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

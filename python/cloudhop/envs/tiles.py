@@ -7,7 +7,7 @@ from typing import Any
 from gymnasium.envs.registration import EnvSpec
 
 from cloudhop import _checks, _core
-from cloudhop.envs.base import Games, fixed
+from cloudhop.envs.base import Controls, fixed
 from cloudhop.envs.definition import Definition
 from cloudhop.envs.single import CloudHopEnv
 from cloudhop.envs.vector import CloudHopVectorEnv
@@ -18,7 +18,7 @@ def define_tiles(map: Any = DEFAULT_MAP, auto_jump: bool = True, **keywords: Any
     return Definition(keywords, Suite.of(map), _checks.flag("auto_jump", auto_jump))
 
 
-class GamesOnMaps(Games):
+class MapControls(Controls):
     """What the two environments add to those of the endless game."""
 
     define = staticmethod(define_tiles)
@@ -59,9 +59,9 @@ class GamesOnMaps(Games):
         return batch
 
 
-class TilesEnv(GamesOnMaps, CloudHopEnv):
+class TilesEnv(MapControls, CloudHopEnv):
     """One game on tile maps. It also takes `map`, `auto_jump` and `objective`."""
 
 
-class TilesVectorEnv(GamesOnMaps, CloudHopVectorEnv):
+class TilesVectorEnv(MapControls, CloudHopVectorEnv):
     """Many games on tile maps. It also takes `map`, `auto_jump` and `objective`."""

@@ -13,7 +13,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from cloudhop import _checks
-from cloudhop.envs.base import Chick, Games, fixed
+from cloudhop.envs.base import Chick, Controls, fixed
 
 # Larger spaces get read-only views of their bounds, which some libraries warn about.
 _COPIED_BOUNDS = 1 << 20
@@ -21,7 +21,7 @@ _COPIED_BOUNDS = 1 << 20
 Seeds = int | Sequence[int | None] | NDArray[np.integer] | None
 
 
-class CloudHopVectorEnv(Games, VectorEnv[NDArray[Any], Any, NDArray[Any]]):
+class CloudHopVectorEnv(Controls, VectorEnv[NDArray[Any], Any, NDArray[Any]]):
     """The endless game. `keywords` are its rules and settings."""
 
     num_envs = fixed("num_envs", lambda env: env._batch_keywords["num_envs"])
@@ -60,10 +60,10 @@ class CloudHopVectorEnv(Games, VectorEnv[NDArray[Any], Any, NDArray[Any]]):
         )
         self.render_mode = render_mode
         self.single_observation_space = definition.observation_space()
-        self.single_action_space = gym.spaces.Discrete(definition.game.action_count)
+        self.single_action_space = gym.spaces.Discrete(definition.config.action_count)
         self.observation_space = _repeated(self.single_observation_space, self.num_envs)
         self.action_space = gym.spaces.MultiDiscrete(
-            np.full(self.num_envs, definition.game.action_count)
+            np.full(self.num_envs, definition.config.action_count)
         )
 
     @property

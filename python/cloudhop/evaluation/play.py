@@ -90,7 +90,7 @@ class Evaluator:
         """The game in which actions are played."""
         changes: dict[str, Any] = {} if sticks else {"repeat_action_probability": 0.0}
         if self.stop_after is not None:
-            limit = self.definition.game.step_limit or self.stop_after
+            limit = self.definition.config.step_limit or self.stop_after
             changes["max_episode_steps"] = min(self.stop_after, limit)
         return self.definition.changed(**changes) if changes else self.definition
 
@@ -101,12 +101,12 @@ class Evaluator:
         """A policy's own seed must leave the sticky actions as all other policies have them."""
         return (
             agent.seed != self.options.seed
-            and self.definition.game.repeat_action_probability > 0
+            and self.definition.config.repeat_action_probability > 0
             and agent.uses_noise
         )
 
     def _seeds(self, agent: Agent, episodes: Episodes) -> NDArray[np.uint64]:
-        sticks = self.definition.game.repeat_action_probability > 0
+        sticks = self.definition.config.repeat_action_probability > 0
         return episodes.seeds(None if sticks else agent.seed)
 
     def play_native(self, agents: Sequence[Agent], episodes: Episodes) -> list[Shard]:
@@ -114,7 +114,7 @@ class Evaluator:
         players = [agent.native for agent in agents if agent.native is not None]
         first = agents[0]
         columns, actions = _core.play(
-            self.played().game,
+            self.played().config,
             players,
             episodes.levels,
             self._seeds(first, episodes),
@@ -138,7 +138,7 @@ class Evaluator:
         if self.is_native(agent):
             return self.play_native([agent], episodes)[0]
         definition = self.played()
-        game = (definition.changed(obs_type="clouds") if agent.built_in else definition).game
+        game = (definition.changed(obs_type="clouds") if agent.built_in else definition).config
         count = self.rows(agent, len(episodes.levels))
         seeds = self._seeds(agent, episodes)
         rollout = _core.Rollout(
@@ -173,7 +173,7 @@ class Evaluator:
 
     def rows(self, agent: Agent, episodes: int) -> int:
         """Where idle rows cost time, each row plays several episodes."""
-        has_pixels = self.definition.game.has_pixels
+        has_pixels = self.definition.config.has_pixels
         if self._skips_idle_rows(agent) and not has_pixels:
             return min(episodes, _MOST_ROWS)
         most = _MOST_ROWS_OF_PIXELS if has_pixels else _MOST_ROWS
@@ -184,14 +184,14 @@ class Evaluator:
         plain = {"repeat_action_probability": 0.0, "obs_type": "clouds"}
         levels, rows = np.unique(episodes.levels, return_inverse=True)
         with blamed_on(agent.name):
-            solutions = self.definition.changed(**plain).game.solve(
+            solutions = self.definition.changed(**plain).config.solve(
                 levels.tolist(), self.num_threads
             )
         plans = [actions for _, actions, _ in solutions]
         script = np.ones((len(plans), max(map(len, plans)) + 1), np.uint8)
         for row, plan in zip(script, plans, strict=True):
             row[: len(plan)] = np.frombuffer(plan, np.uint8)
-        game = self.played().changed(**plain).game
+        game = self.played().changed(**plain).config
         seeds, step = episodes.seeds(), 0
         rollout = _core.Rollout(game, episodes.levels, seeds, len(rows), 1, self.keep_actions)
         while rollout.step(script[rows, step]) is not None:

@@ -36,19 +36,19 @@ class Protocol:
         for name in keywords.keys() & {"start_level", "num_levels"}:
             raise ValueError(f"{name} is for training: choose what to evaluate on with levels=")
         definition, seed = definition_of(env_id, keywords), _checks.integer("seed", seed)
-        if definition.game.step_limit is None:
+        if definition.config.step_limit is None:
             raise ValueError("time_limit=None needs max_episode_steps: a good policy never dies")
         count = (
             None if episodes is None else _checks.integer("episodes", episodes, 1, MOST_EPISODES)
         )
         if isinstance(levels, str):
             _checks.choice("levels", levels, ["test", "train"])
-            maps = definition.game.map_count
+            maps = definition.config.map_count
             # Enough for every map to be played equally often.
             default = DEFAULT_EPISODES + -DEFAULT_EPISODES % (maps or 1)
             ids = _named(levels, count or default, seed, maps)
         else:
-            levels, ids = "listed", _listed(levels, count, definition.game.map_count)
+            levels, ids = "listed", _listed(levels, count, definition.config.map_count)
         return Protocol(resolve_id(env_id, keywords), definition, levels, ids, seed)
 
     @property
@@ -108,7 +108,7 @@ class Protocol:
             saved["env_keywords"], maps and Suite.from_json(saved), saved["auto_jump"]
         )
         if isinstance(levels, str):
-            ids = _named(levels, count, saved["seed"], definition.game.map_count)
+            ids = _named(levels, count, saved["seed"], definition.config.map_count)
         else:
             levels, ids = "listed", np.array(levels, np.int64)
         return Protocol(saved["env_id"], definition, levels, ids, saved["seed"])

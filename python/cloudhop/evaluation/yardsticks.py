@@ -23,7 +23,7 @@ class Yardsticks:
             self._heights[player] = heights
 
     def is_at_hand(self, player: str) -> bool:
-        game = self._protocol.definition.game
+        game = self._protocol.definition.config
         ticks = len(self._protocol.levels) * (game.step_limit or 0) * game.frame_skip
         return game.map_count is None and (player in self._heights or ticks <= _CHEAP_TICKS[player])
 

@@ -52,8 +52,8 @@ class CloudHop(environment.Environment):
         levels = keywords.pop("start_level", 0), keywords.pop("num_levels", None)
         definition = definition_of(env_id, keywords)
         self._id = resolve_id(env_id, keywords)
-        self._step_limit = min(definition.game.step_limit or INT32.max, INT32.max)
-        self._action_count: int = definition.game.action_count
+        self._step_limit = min(definition.config.step_limit or INT32.max, INT32.max)
+        self._action_count: int = definition.config.action_count
         self._space = definition.observation_space()
         self.frame_stack: int = definition.setting("frame_stack")
         # The limit comes with each call, in its parameters.

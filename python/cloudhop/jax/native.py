@@ -41,7 +41,7 @@ class Operations:
         # Compiled code names its game by content, so that JAX may cache it between processes.
         digest = hashlib.sha256(pickle.dumps(self._arguments)).digest()
         self._fingerprint = int.from_bytes(digest[:8]) >> 1  # JAX takes at most 63 bits
-        words = _core.xla_register(self._fingerprint, definition.game, start_level, num_levels)
+        words = _core.xla_register(self._fingerprint, definition.config, start_level, num_levels)
         space = definition.observation_space()
         self.row = jax.ShapeDtypeStruct((words,), jnp.uint32)
         self.observation = jax.ShapeDtypeStruct(space.shape, space.dtype)

@@ -73,7 +73,7 @@ class _SomeRows(NamedTuple):
 
 class Agent:
     def __init__(self, name: str, policy: Policy, definition: Definition, options: Options) -> None:
-        game, network = definition.game, policy.network
+        game, network = definition.config, policy.network
         self.name, self.definition, self.seed = name, definition, options.seed
         self.deterministic = options.deterministic is not False
         self.built_in = network if isinstance(network, str) else None
@@ -89,7 +89,7 @@ class Agent:
             self._preprocessing.plan(tuple(game.observation_shape))
 
     def _check_sizes(self, sizes: tuple[int, ...]) -> None:
-        game = self.definition.game
+        game = self.definition.config
         if sizes[-1] != game.action_count:
             raise ValueError(f"it has {sizes[-1]} outputs for {game.action_count} actions")
         if self.native is not None and not self.built_in:
@@ -105,7 +105,7 @@ class Agent:
             self._preprocessing.changes_values
             or self._chooser.explores
             or self._chooser.returns != "logits"
-            or (self.definition.game.has_pixels and not self.built_in)
+            or (self.definition.config.has_pixels and not self.built_in)
         )
         return (
             network.mlp._network
@@ -191,9 +191,9 @@ class Agent:
 
     def _trial(self, count: int) -> Iterator[NDArray[Any]]:
         """Its scores in random play of one fixed level, which is the same for every shard."""
-        game = self.definition.game
+        game = self.definition.config
         if game.step_limit is None:
-            game = self.definition.changed(max_episode_steps=_TRIAL_STEPS).game
+            game = self.definition.changed(max_episode_steps=_TRIAL_STEPS).config
         seeds = np.arange(count, dtype=np.uint64) % np.uint64(16)
         rollout = _core.Rollout(game, np.zeros(count, np.int64), seeds, count, 1)
         preprocessing = Preprocessing(self._options, self.network.input_shape)

@@ -36,8 +36,8 @@ def _keywords(definition: Definition) -> dict[str, Any]:
     """Every keyword, with the defaults spelled out."""
     # Under `rule_sets` the game's rules are those of a set, which no keyword names.
     plain = definition if definition.setting("rule_sets") is None else Definition.endless()
-    keywords: dict[str, Any] = SETTINGS | dict(plain.game.rules) | definition.keywords
-    keywords["image_size"] = tuple(keywords["image_size"]) if definition.game.has_pixels else None
+    keywords: dict[str, Any] = SETTINGS | dict(plain.config.rules) | definition.keywords
+    keywords["image_size"] = tuple(keywords["image_size"]) if definition.config.has_pixels else None
     if definition.maps is not None:
         keywords |= {"map": definition.maps.texts, "auto_jump": definition.auto_jump}
     return keywords

@@ -47,7 +47,7 @@ class PolicyFunction(HasSource):
                 raise ValueError(
                     "it plans a whole level and cannot act on observations: call solve()"
                 )
-            if agent.built_in and definition.game.has_pixels:
+            if agent.built_in and definition.config.has_pixels:
                 raise ValueError("it reads the cloud observation, not pixels")
             if isinstance(agent.network, NativePlayer):
                 agent.network.player.check_standalone()

@@ -27,7 +27,7 @@ class Clip:
     ) -> None:
         self._definition = definition.changed(obs_type="clouds", max_episode_steps=len(actions))
         self.level, self.seed, self.actions = level, seed, actions.astype(np.int64)
-        self.fps = TICKS_PER_SECOND // definition.game.frame_skip
+        self.fps = TICKS_PER_SECOND // definition.config.frame_skip
         rollout = self._begin()
         for action in actions[:, None]:
             rollout.step(action)
@@ -54,7 +54,7 @@ class Clip:
 
     def _begin(self) -> _core.Rollout:
         episode = np.array([self.level], np.int64), np.array([self.seed], np.uint64)
-        return _core.Rollout(self._definition.game, *episode, 1, 1)
+        return _core.Rollout(self._definition.config, *episode, 1, 1)
 
     def _drawn(self) -> Frames:
         rollout = self._begin()

@@ -45,7 +45,7 @@ def trajectories(
     _require_memory(definition, runs * _count(episodes, options.get("levels")), 1, "at least")
     with prepare([policy], episodes, keep_actions=True, **options) as evaluation:
         count = runs * len(evaluation.protocol.levels)
-        if not fits(_size(definition, count, definition.game.step_limit or 1)):
+        if not fits(_size(definition, count, definition.config.step_limit or 1)):
             _check_by_sample(policy, options, evaluation.protocol.levels, definition, count)
         play_all([evaluation], ray)
         (result,) = evaluation.finish().values()
@@ -65,7 +65,7 @@ def _count(episodes: Any, levels: Any) -> int:
 
 
 def _size(definition: Definition, episodes: int, mean_steps: float) -> int:
-    game = definition.game
+    game = definition.config
     observation = math.prod(game.observation_shape) * (1 if game.has_pixels else 4)
     return int(episodes * (observation + mean_steps * (observation + _BYTES_BESIDE_OBSERVATION)))
 
@@ -113,7 +113,7 @@ def _replayed(
         runs = [*group]
         actions = np.concatenate([run.actions for run in runs])
         observations, rewards = _core.replay(
-            definition.changed(**stacking).game,
+            definition.changed(**stacking).config,
             np.tile(protocol.levels, len(runs)),
             np.tile(protocol.seeds(slice(None)), len(runs)),
             actions,

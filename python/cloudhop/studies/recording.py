@@ -47,7 +47,7 @@ def record(
     level = None if level is None else _checks.integer("level", level, high=_core.MAX_LEVEL)
     repeat = _checks.integer("repeat", repeat, high=_MOST_REPEATS)
     options = with_maps_read(options)
-    game = game_of(options).game
+    game = game_of(options).config
     most_steps = None if seconds is None else _steps_in(seconds, game.frame_skip)
     if game.step_limit is None:
         if most_steps is None:

@@ -36,7 +36,7 @@ class Solver(Network):
     """It is never called: it plans a whole level, and an evaluation replays the plan."""
 
 
-def built_in(name: str, game: _core.Game) -> Network:
+def built_in(name: str, game: _core.Config) -> Network:
     if name == "solver":
         return Solver()
     if name != "ppo":
