@@ -179,6 +179,14 @@ def test_a_bad_level_is_refused(level):
         jax.block_until_ready(make()[0].reset_to_level(KEY, level))
 
 
+def test_vmap_does_not_cut_numpy_integers():
+    env, wide = make()[0], np.array([1, 2**32 + 1])
+    with pytest.raises(ValueError, match="level_words"):
+        jax.vmap(jax.vmap(partial(env.reset_to_level, KEY)))(wide[None])
+    with pytest.raises(ValueError, match="action"):
+        jax.vmap(partial(env.step, KEY, env.reset(KEY)[1]))(wide)
+
+
 def test_a_level_beyond_the_maps_is_refused():
     with pytest.raises(REFUSED, match="level must be from 0 to 0, not 1"):
         jax.block_until_ready(make(map="gap")[0].reset_to_level(KEY, 1))
@@ -258,8 +266,9 @@ print(env.step(key, state, 2)[0].tolist())
 
 def test_games_sharded_over_devices_equal_those_on_one():
     code = """
-import jax, cloudhop.jax
+import jax
 jax.config.update("jax_num_cpu_devices", 2)
+import cloudhop.jax
 env = cloudhop.jax.make()[0]
 def play(key):
     def step(state, key):

@@ -181,6 +181,8 @@ def _as_action(action: Any) -> Any:
         raise ValueError(f"action must be one integer, not of shape {np.shape(action)}: use vmap")
     if not jnp.issubdtype(dtype := jnp.result_type(action), jnp.integer):
         raise TypeError(f"action must be an integer, not {dtype}")
+    if words.is_cut(action):
+        raise ValueError("an action is out of range, by more than 32 bits hold")
     return _as_int32(action)
 
 

@@ -37,6 +37,8 @@ def of_level(level: Any) -> Any:
         return level_words(level)
     if not jnp.issubdtype(level.dtype, jnp.integer):
         raise TypeError(f"level must be an integer, not {level.dtype}")
+    if is_cut(level):
+        raise ValueError("level must be below 2**31 to pass through JAX: use level_words")
     # A negative id keeps its sign in the high word, for the core to refuse.
     high = level >> 32 if level.dtype.itemsize == 8 else jnp.where(level < 0, -1, 0)
     return jnp.stack([high.astype(jnp.uint32), level.astype(jnp.uint32)])
@@ -48,6 +50,14 @@ def of_key(key: jax.Array) -> jax.Array:
     if data.ndim != 1:
         raise ValueError(f"key must be one key, not {data.shape[:-1]} of them: use jax.vmap")
     return data if data.shape == (2,) else jax.random.bits(key, (2,), jnp.uint32)
+
+
+def is_cut(value: Any) -> bool:
+    """Whether ``vmap`` was given NumPy integers that JAX is about to cut to 32 bits, unasked."""
+    given = value
+    while isinstance(given, jax.core.Tracer):
+        given = getattr(given, "val", None)
+    return isinstance(given, np.ndarray) and bool((given.astype(value.dtype) != given).any())
 
 
 def _is_words(value: Any) -> bool:
