@@ -1,12 +1,17 @@
 """Policies in modules and files, and the folders in which their results are resumed."""
 
+import importlib
 import json
+import importlib
 import sys
 from pathlib import Path
 
+import importlib
 import numpy as np
+import importlib
 import pytest
 
+import importlib
 import cloudhop
 from cloudhop import PolicyError
 from cloudhop.policies.source import Loadable
@@ -63,7 +68,9 @@ def test_each_file_imports_its_own_neighbours_even_inside_its_function():
     for action in (0, 2):
         write(f"{action}/model.py", code_for(action))
         write(f"{action}/agent.py", "def act(rows):\n    import model\n    return model.act(rows)")
+    callers_own = importlib.import_module("model")
     table = cloudhop.compare(["0/agent.py:act", "2/agent.py:act"], 20, **SHORT)
+    assert importlib.import_module("model") is callers_own
     assert [result.episodes.tolist() for result in table.values()] == [always(0), always(2)]
     assert episodes_of("0/agent.py:act") == always(0) != always(2)
 
@@ -111,6 +118,7 @@ def test_a_loader_is_called_when_its_turn_comes_and_may_return_any_policy():
 
 
 READS_A_FILE = """
+import importlib
 import cloudhop
 def act(rows):
     return cloudhop.Mlp.load("weights.safetensors")(rows)

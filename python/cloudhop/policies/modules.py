@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import importlib
 import importlib.util
+import pkgutil
 import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import reduce
+from functools import lru_cache, reduce
 from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
@@ -115,6 +116,7 @@ def importing_from(folder: Path | None) -> Iterator[None]:
     if folder is None:
         yield
         return
+    hidden = {name: sys.modules.pop(name) for name in _callers_namesakes(folder)}
     for other, modules in _imported.items():
         for name, module in modules.items():
             if other == folder:
@@ -131,6 +133,29 @@ def importing_from(folder: Path | None) -> Iterator[None]:
             file = _file_of(sys.modules[name])
             if file and file.is_relative_to(folder) and _is_in(folder, name):
                 _imported.setdefault(folder, {})[name] = sys.modules[name]
+        sys.modules.update(hidden)
+
+
+def _callers_namesakes(folder: Path) -> list[str]:
+    """Modules of the caller's own that would be found in place of the folder's.
+
+    Python's modules and installed ones keep their place, since libraries rely on them.
+    """
+    tops = {
+        name
+        for name in _modules_in(folder, folder.stat().st_mtime_ns) & sys.modules.keys()
+        if name not in sys.stdlib_module_names | {"__main__", "cloudhop"}
+        and (file := _file_of(sys.modules[name]))
+        and not file.is_relative_to(folder / name)
+        and file.parent != folder
+        and not {"site-packages", "dist-packages"} & {*file.parts}
+    }
+    return [name for name in sys.modules if name.partition(".")[0] in tops] if tops else []
+
+
+@lru_cache(maxsize=64)
+def _modules_in(folder: Path, modified: int) -> set[str]:
+    return {module.name for module in pkgutil.iter_modules([str(folder)])}
 
 
 def _is_in(folder: Path, module: str) -> bool:
