@@ -58,6 +58,8 @@ def steps(peers: Path) -> Iterator[Case]:
         ours = load("steps.tower", count=count, rows=rows)
         write = load("peers.plain_write", count=count, row_bytes=512 * 4 + 10)
         yield Case(f"maps of {rows:,} rows, {count:,} games", ours, "a plain write", write)
+    write = load("peers.plain_write", count=1024, row_bytes=512 * 4 + 10)
+    yield Case("1,000 maps, 1,024 games", load("maps.suite", count=1024), "a plain write", write)
     for count in (16384, 65536):
         ours, alone = (load("steps.vector", 2, count=count, num_threads=n) for n in (None, 1))
         yield Case(f"{count:,} games, two cores", ours, "one thread", alone)

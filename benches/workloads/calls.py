@@ -45,16 +45,6 @@ def render_one(count: int) -> Run:
     return lambda: len(envs.render(indices=[count - 1]))
 
 
-def generate_maps(count: int) -> Run:
-    return lambda: len(cloudhop.generate_maps(count))
-
-
-def set_maps(count: int) -> Run:
-    maps, envs = cloudhop.generate_maps(count), gym.make_vec("CloudHopTiles-v1", 4096)
-    envs.reset(seed=0)
-    return lambda: envs.set_maps(maps) or count
-
-
 def level_rules() -> Run:
     return lambda: cloudhop.level_rules(7, "CloudHopVaried-v0") and 1
 

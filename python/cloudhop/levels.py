@@ -1,4 +1,4 @@
-"""Looking into a level without playing it: its rules, its clouds, and the best that can be done on it."""
+"""Looking into a level without playing it: its rules, its clouds and its best climb."""
 
 from typing import Any, NamedTuple
 

@@ -1,4 +1,4 @@
-"""The -v0 ids keep their levels and trajectories bit for bit. These hashes never change."""
+"""The ids keep their levels and trajectories bit for bit. These hashes never change."""
 
 import hashlib
 
@@ -63,6 +63,13 @@ CASES = {
     "rgb": lambda: trajectory("CloudHop-v0", steps=150, obs_type="rgb", image_size=(64, 64)),
     "grayscale": lambda: trajectory("CloudHopHard-v0", steps=150, obs_type="grayscale"),
     "random evaluation": lambda: evaluation("random", levels="train", seed=5),
+    "night": lambda: trajectory("CloudHopNight-v0"),
+    "varied": lambda: trajectory("CloudHopVaried-v0"),
+    "varied expert": lambda: evaluation("expert", env_id="CloudHopVaried-v0"),
+    "themes": lambda: trajectory("CloudHopThemes-v0", steps=150),
+    "gray themes": lambda: trajectory("CloudHopThemes-v0", steps=150, obs_type="grayscale"),
+    "night pixels": lambda: trajectory("CloudHopNight-v0", steps=150, obs_type="rgb"),
+    "goal tiles": lambda: trajectory("CloudHopTiles-v1", map=[*cloudhop.maps.BUILT_IN]),
     "sampled network": lambda: evaluation("ppo", deterministic=False),
 }
 

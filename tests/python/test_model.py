@@ -16,7 +16,7 @@ RANDOM_RULES = [model.random_rules(random.Random(seed)) for seed in range(16)]
 def assert_agrees(level, slip, frame_skip, time_limit, rules):
     keywords = {"frame_skip": frame_skip, "time_limit": time_limit, **rules}
     env, plain = gym.make("CloudHop-v0", **keywords), model.Model(level, **keywords)
-    expert, chance = cloudhop.policy("expert", **keywords), random.Random(level)
+    expert, chance = env.unwrapped.expert_actions, random.Random(level)
     observation, outcome = env.reset(options={"level": level})[0], None
     while True:
         assert np.abs(observation - np.array(plain.observe())).max() < 2e-7
@@ -24,7 +24,7 @@ def assert_agrees(level, slip, frame_skip, time_limit, rules):
         assert env.unwrapped.chick == (plain.x, float(plain.y), float(plain.v), float(plain.best))
         if outcome:
             return outcome
-        action = chance.randrange(3) if chance.random() < slip else expert(observation)
+        action = chance.randrange(3) if chance.random() < slip else expert()
         observation, reward, terminated, truncated, info = env.step(action)
         expected, outcome = plain.step(action)
         assert reward == float(expected)

@@ -2,16 +2,12 @@
 
 import importlib
 import json
-import importlib
 import sys
 from pathlib import Path
 
-import importlib
 import numpy as np
-import importlib
 import pytest
 
-import importlib
 import cloudhop
 from cloudhop import PolicyError
 from cloudhop.policies.source import Loadable

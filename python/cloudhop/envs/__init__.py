@@ -11,11 +11,11 @@ from cloudhop.envs.vector import CloudHopVectorEnv
 __all__ = ["CloudHopEnv", "CloudHopVectorEnv", "TilesEnv", "TilesVectorEnv", "register"]
 
 _HARD = {"cloud_width": 32, "start_height": 780, "gray_chance": 1.0, "storm_chance": 1.0}
-_THEMES: dict[str, Any] = {"theme": "level", "obs_type": "rgb", "image_size": (64, 64)}
+_THEMES = {"theme": "level", "obs_type": "rgb", "image_size": (64, 64)}
 
 
 def register() -> None:
-    for env_id, name, keywords in [
+    ids: list[tuple[str, str, dict[str, Any]]] = [
         ("CloudHop-v0", "CloudHop", {}),
         ("CloudHopHard-v0", "CloudHop", _HARD),
         ("CloudHopNight-v0", "CloudHop", {"flash_ticks": 4}),
@@ -23,7 +23,8 @@ def register() -> None:
         ("CloudHopThemes-v0", "CloudHop", _THEMES),
         ("CloudHopTiles-v0", "Tiles", {}),
         ("CloudHopTiles-v1", "Tiles", {"objective": "goal"}),
-    ]:
+    ]
+    for env_id, name, keywords in ids:
         # The core counts time and checks the order of calls itself, so no wrapper is needed.
         gym.register(
             env_id,
