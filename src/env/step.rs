@@ -162,9 +162,11 @@ impl<W: World> Batch<W> {
             truncated,
         })?;
         if !is_plain {
+            // A frozen game keeps its stack. One frame is no part of a state, so it is drawn again.
+            let redraws = self.config.view().frame_stack() == 1;
             self.write_observations(0..self.len(), observations, |block, lane| {
                 let has = |mask: u64| mask >> lane & 1 == 1;
-                let moved = !has(block.over & !block.just_ended);
+                let moved = redraws || !has(block.over & !block.just_ended);
                 moved.then_some(if has(block.just_started) { Push::First } else { Push::Next })
             });
         }

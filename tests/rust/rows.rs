@@ -1,6 +1,6 @@
 //! Games as rows of words: every game continues from one, and no row does harm.
 
-use cloudhop::env::{Autoreset, Config, Observations, Reset, Sky, View, World};
+use cloudhop::env::{Autoreset, Batch, Config, Observations, Reset, Sky, StepOutput, View, World};
 use cloudhop::game::Rules;
 use cloudhop::game::random::hash;
 use cloudhop::game::rules::varied;
@@ -98,4 +98,30 @@ fn a_row_that_is_crammed_with_clouds_still_grows() {
         games.step(&[1]);
         assert!(games.batch.surroundings(0).1.len() <= 41);
     }
+}
+
+#[test]
+fn a_frozen_game_from_a_row_shows_its_own_picture() {
+    let view = View::new(Some(Camera::new(8, 8, Colour::Rgb).unwrap()), 1, true).unwrap();
+    let config = sky(hard(), 4, Some(0.01)).with_view(view);
+    let mut row = vec![0; config.row_len()];
+    let pictures = [0, 1].map(|seed| {
+        let mut batch = Batch::new(config.clone(), 1, Autoreset::Freeze).unwrap();
+        batch.reset(|_| Some(Reset::spread(seed, 0))).unwrap();
+        if seed == 1 {
+            batch.read_rows(0, &row).unwrap();
+        }
+        let mut pixels = [0; 192];
+        let output = StepOutput {
+            observations: Observations::Pixels(&mut pixels),
+            rewards: &mut [0.0],
+            terminated: &mut [false],
+            truncated: &mut [false],
+            ..StepOutput::default()
+        };
+        batch.step(&[1], output).unwrap();
+        batch.write_rows(0, &mut row).unwrap();
+        pixels
+    });
+    assert_eq!(pictures[0], pictures[1]);
 }
