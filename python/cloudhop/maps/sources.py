@@ -21,13 +21,12 @@ class MapSource(NamedTuple):
 
     name: str
     content: str | Path
-    is_alone: bool = False
 
     @property
     def label(self) -> str:
         """What an error calls it."""
         if isinstance(self.content, str):
-            return "map" if self.is_alone else f"map {self.name}"
+            return f"map {self.name}"
         if self.name == self.content.stem:
             return f"map {self.content}"
         return f"map {self.name} ({self.content})"
@@ -45,8 +44,6 @@ def find_maps(given: object) -> list[MapSource]:
     found = _find(given)
     if not found:
         raise ValueError("map must hold at least one map")
-    if isinstance(given, str) and is_text(given):
-        return [found[0]._replace(is_alone=True)]
     return _with_unique_names(found)
 
 

@@ -45,7 +45,8 @@ class Suite:
                 try:
                     read[source.content] = parse(source)
                 except ValueError as error:
-                    raise ValueError(f"{source.label}: {error}") from None
+                    label = "map" if isinstance(maps, str) and is_text(maps) else source.label
+                    raise ValueError(f"{label}: {error}") from None
         return Suite.of_parsed({name: read[content] for name, content in sources}, _words(maps))
 
     @staticmethod
