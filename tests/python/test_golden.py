@@ -21,6 +21,13 @@ GOLDEN = {
     "grayscale": "e975a46254a6171a",
     "random evaluation": "c8f1454f9136f31c",
     "sampled network": "1d42a11cab7ad94a",
+    "night": "19cec54748a8db46",
+    "varied": "ef8e98ac4a6c3119",
+    "varied expert": "ff687b70caeb6d35",
+    "themes": "565807edd5b50ced",
+    "gray themes": "44807b704abcd981",
+    "night pixels": "822e368efd189de4",
+    "goal tiles": "7fdb68272b849711",
 }
 
 
