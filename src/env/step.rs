@@ -17,6 +17,8 @@ const GAMES_PER_THREAD: usize = 6144;
 const TASK: usize = 8 * LANES;
 /// More games than this do not stay in a core's own cache from step to step.
 const PREFETCHED_GAMES: usize = 3000;
+/// From this many on, the processor no longer foresees even what every step reads.
+const PREFETCHED_AHEAD_GAMES: usize = 8192;
 
 /// Where a step writes, one entry or row a game.
 #[derive(Default)]
@@ -41,6 +43,7 @@ struct Shared<'a, W: World> {
     restarts: bool,
     /// Whether the games are too many for a core's own cache.
     prefetches: bool,
+    prefetches_ahead: bool,
     /// Whether they are too many for the shared cache too, so that observations are written past it.
     streams: bool,
 }
@@ -61,7 +64,7 @@ impl<W: World> Task<'_, W> {
     /// memory that the first half asks for has time to arrive.
     #[inline(always)]
     fn run<S: Simd>(self, simd: S, shared: &Shared<W>) {
-        let Shared { config, levels, restarts, prefetches, streams } = *shared;
+        let Shared { config, levels, restarts, prefetches, prefetches_ahead, streams } = *shared;
         let (world, settings) = (&config.world, config.settings);
         let step_limit = config.step_limit().unwrap_or(u64::MAX);
         let mut floats = RowWriter::new(self.floats, GROUP * world.observation_len(), streams);
@@ -103,7 +106,7 @@ impl<W: World> Task<'_, W> {
 
                 // 6. Observe.
                 for group in lanes::groups(block.len) {
-                    if streams {
+                    if prefetches_ahead {
                         block.prefetch_ahead(group, LANES / GROUP);
                     }
                     let lanes = group * GROUP..block.len.min((group + 1) * GROUP);
@@ -206,6 +209,7 @@ impl<W: World> Batch<W> {
             levels: &self.levels,
             restarts: self.autoreset() == Autoreset::NextStep,
             prefetches: len >= PREFETCHED_GAMES,
+            prefetches_ahead: len >= PREFETCHED_AHEAD_GAMES,
             streams: size_of_val(&*self.blocks) + 2 * size_of_val(whole.floats)
                 > SHARED_CACHE_BYTES,
         };
