@@ -102,23 +102,24 @@ fn sampling_follows_the_softmax() {
 fn skipping_zeros_changes_no_bit() {
     let bits = |scores: &[f32]| scores.iter().map(|score| score.to_bits()).collect::<Vec<_>>();
     // One layer is a chain of fused multiply-adds in the order of its inputs.
-    for bias in [0.25, 0.0, -0.0] {
-        let layer = Layer { weights: values(1, 150 * 20, 1.0), biases: vec![bias; 20] };
+    // Inputs after the last whole vector are never skipped, and would hide a lost sign of zero.
+    for (bias, width) in [(0.25, 150), (0.0, 150), (-0.0, 150), (-0.0, 144)] {
+        let layer = Layer { weights: values(1, width * 20, 1.0), biases: vec![bias; 20] };
         let mut network = Mlp::new(std::slice::from_ref(&layer), Activation::Relu).unwrap();
-        let mut inputs = values(2, 31 * 150, 1.0);
+        let mut inputs = values(2, 31 * width, 1.0);
         for (index, input) in inputs.iter_mut().enumerate() {
-            if index < 6 * 150 || !hash(3, index as u64).is_multiple_of(8) {
+            if index < 6 * width || !hash(3, index as u64).is_multiple_of(8) {
                 *input = 0.0;
             }
         }
         for simd in instruction_sets() {
             network.simd = simd;
             let all = scores(&network, &inputs, &(0..31).collect::<Vec<_>>());
-            for (scores, input) in all.iter().zip(inputs.chunks(150)) {
+            for (scores, input) in all.iter().zip(inputs.chunks(width)) {
                 let chain = |weights: &[f32]| {
                     weights.iter().zip(input).fold(bias, |sum, (w, &x)| w.mul_add(x, sum))
                 };
-                let expected: Vec<_> = layer.weights.chunks(150).map(chain).collect();
+                let expected: Vec<_> = layer.weights.chunks(width).map(chain).collect();
                 assert_eq!(bits(scores), bits(&expected));
             }
         }
