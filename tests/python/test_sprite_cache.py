@@ -67,17 +67,18 @@ def run(code):
 
 
 @linux
-@pytest.mark.parametrize("size", [(1, 1), (1, 359), (299, 179)])
-def test_memory_is_bounded_and_a_dropped_sprite_comes_back_the_same(size):
+# The last case draws about 200 MB of sprites, and so is the one that empties the cache.
+@pytest.mark.parametrize(("size", "steps"), [((1, 1), 150), ((1, 359), 150), ((419, 251), 900)])
+def test_memory_is_bounded_and_a_dropped_sprite_comes_back_the_same(size, steps):
     grown = run(f"""
 envs = many_widths({size}, threads=2)
-before = status("VmRSS")
 first = play(envs, 3).copy()
-play(envs, 150)
-assert (play(envs, 3) == first).all()
+before = status("VmRSS")
+play(envs, {steps})
 print(status("VmHWM") - before)
+assert (play(envs, 3) == first).all()
 """)
-    assert int(grown) < 220 << 20
+    assert int(grown) < 150 << 20
 
 
 @linux
