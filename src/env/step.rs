@@ -40,7 +40,7 @@ pub struct StepOutput<'a> {
 struct Shared<'a, W: World> {
     config: &'a Config<W>,
     levels: &'a LevelSource,
-    restarts: bool,
+    autoreset: Autoreset,
     /// Whether the games are too many for a core's own cache.
     prefetches: bool,
     prefetches_ahead: bool,
@@ -64,7 +64,7 @@ impl<W: World> Task<'_, W> {
     /// memory that the first half asks for has time to arrive.
     #[inline(always)]
     fn run<S: Simd>(self, simd: S, shared: &Shared<W>) {
-        let Shared { config, levels, restarts, prefetches, prefetches_ahead, streams } = *shared;
+        let Shared { config, levels, autoreset, prefetches, prefetches_ahead, streams } = *shared;
         let (world, settings) = (&config.world, config.settings);
         let step_limit = config.step_limit().unwrap_or(u64::MAX);
         let mut floats = RowWriter::new(self.floats, GROUP * world.observation_len(), streams);
@@ -88,7 +88,7 @@ impl<W: World> Task<'_, W> {
                 world.step(simd, &mut block.state, step);
 
                 // 3. Count time, and say which episodes have ended.
-                block.count_time(simd, step_limit, restarts);
+                block.count_time(simd, step_limit, autoreset == Autoreset::NextStep);
                 let terminated = &mut self.terminated[games.clone()];
                 block.write_flags(simd, terminated, &mut self.truncated[games]);
                 if prefetches {
@@ -207,7 +207,7 @@ impl<W: World> Batch<W> {
         let shared = Shared {
             config: &self.config,
             levels: &self.levels,
-            restarts: self.autoreset() == Autoreset::NextStep,
+            autoreset: self.autoreset(),
             prefetches: len >= PREFETCHED_GAMES,
             prefetches_ahead: len >= PREFETCHED_AHEAD_GAMES,
             streams: size_of_val(&*self.blocks) + 2 * size_of_val(whole.floats)
